@@ -105,6 +105,10 @@ $(BUILD)/nicegan.1: $(BUILD)/nicegan scripts/manual
 	scripts/manual $< >$@
 
 $(BUILD)/tests/%.o: COMPILE += $(call complain,$(call missing,check))$(call pkg_config,--cflags check)
+SUITES := $(sort $(wildcard tests/test_*.c))
+EACH_SUITE := '-DEACH_SUITE(X)=$(patsubst tests/test_%.c,X(%),$(SUITES))'
+$(BUILD)/tests/main.o: COMPILE += $(EACH_SUITE)
+$(BUILD)/tests/main.o: $(SUITES)
 $(BUILD)/check: $(TEST_OBJECTS) $(BUILD)/internal.a
 	$(LINK) $^ $(LIBS) $(call pkg_config,--libs check) -o $@
 
@@ -143,7 +147,7 @@ lint: $(addprefix tidy/,$(C_SOURCES))
 	clang-format --dry-run --Werror $(C_FILES)
 
 tidy/%:
-	@clang-tidy --quiet $* -- $(LANGUAGE) -DVARIANT=portable
+	@clang-tidy --quiet $* -- $(LANGUAGE) -DVARIANT=portable $(EACH_SUITE)
 
 format:
 	clang-format -i $(C_FILES)

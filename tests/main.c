@@ -2,31 +2,11 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "suites.h"
 #include "support.h"
 
-static void add_suites(SRunner *runner) {
-    srunner_add_suite(runner, base_suite());
-    srunner_add_suite(runner, file_suite());
-    srunner_add_suite(runner, safetensors_suite());
-    srunner_add_suite(runner, picture_suite());
-    srunner_add_suite(runner, dataset_suite());
-    srunner_add_suite(runner, kernels_suite());
-    srunner_add_suite(runner, tape_suite());
-    srunner_add_suite(runner, gradcheck_suite());
-    srunner_add_suite(runner, method_suite());
-    srunner_add_suite(runner, train_suite());
-    srunner_add_suite(runner, cli_suite());
-    srunner_add_suite(runner, sample_suite());
-    srunner_add_suite(runner, golden_suite());
-    srunner_add_suite(runner, case_suite());
-    srunner_add_suite(runner, faults_suite());
-    srunner_add_suite(runner, long_runs_suite());
-    srunner_add_suite(runner, image_suite());
-    srunner_add_suite(runner, folders_suite());
-    srunner_add_suite(runner, theory_suite());
-    srunner_add_suite(runner, compare_suite());
-}
+/* The Makefile lists the suites: one for each test_<name>.c. */
+#define DECLARE(name) Suite *name##_suite(void);
+EACH_SUITE(DECLARE)
 
 int main(void) {
     if (!scratch_root_create()) {
@@ -34,7 +14,8 @@ int main(void) {
         return EXIT_FAILURE;
     }
     SRunner *runner = srunner_create(NULL);
-    add_suites(runner);
+#define ADD(name) srunner_add_suite(runner, name##_suite());
+    EACH_SUITE(ADD)
     srunner_run_all(runner, CK_ENV);
     int ran = srunner_ntests_run(runner), failed = srunner_ntests_failed(runner);
     srunner_free(runner);

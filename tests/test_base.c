@@ -3,7 +3,6 @@
 
 #include "base/memory.h"
 #include "base/tensor_set.h"
-#include "suites.h"
 #include "support.h"
 
 START_TEST(errors_gain_context_and_lose_control_characters) {

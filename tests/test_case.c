@@ -8,7 +8,6 @@
 #include "oracle/case.h"
 #include "oracle/compare.h"
 #include "program.h"
-#include "suites.h"
 
 /* Every tensor of `state` equals the one of that name behind "new." in `results`. */
 static void assert_is_new_state(const char *state_path, const char *results_path) {

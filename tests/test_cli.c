@@ -4,7 +4,6 @@
 
 #include "base/memory.h"
 #include "program.h"
-#include "suites.h"
 #include "train/recipe.h"
 
 START_TEST(training_shows_progress_and_leaves_its_files) {

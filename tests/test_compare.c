@@ -5,7 +5,6 @@
 #include "io/safetensors.h"
 #include "oracle/compare.h"
 #include "program.h"
-#include "suites.h"
 
 static TensorSet want, got;
 static Comparison result;

@@ -5,7 +5,6 @@
 #include "base/memory.h"
 #include "io/dataset.h"
 #include "io/permutation.h"
-#include "suites.h"
 #include "support.h"
 
 enum { IMAGE = 3072, RECORD_10 = 3073, RECORD_100 = 3074 };

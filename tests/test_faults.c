@@ -9,7 +9,6 @@
 #include "oracle/compare.h"
 #include "oracle/gradcheck.h"
 #include "program.h"
-#include "suites.h"
 
 #define SMALLEST "width", "1", "batch", "1", "d-steps", "1", "latent-dim", "1"
 

@@ -6,7 +6,6 @@
 #include <unistd.h>
 
 #include "io/file.h"
-#include "suites.h"
 #include "support.h"
 
 static bool write_text(FILE *stream, const void *text, Error *error) {

@@ -10,7 +10,6 @@
 #include "io/permutation.h"
 #include "io/safetensors.h"
 #include "pictures.h"
-#include "suites.h"
 
 /* In a list of files, "name/" is a folder, "name=text" a file with that
  * text, and any other a grey PNG whose shade is its index in the list. */

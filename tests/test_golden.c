@@ -6,7 +6,6 @@
 #include "oracle/pieces.h"
 #include "oracle/replay.h"
 #include "program.h"
-#include "suites.h"
 
 static const char SUFFIX[] = ".case.safetensors";
 

@@ -4,7 +4,6 @@
 #include "oracle/gradcheck.h"
 #include "oracle/pieces.h"
 #include "program.h"
-#include "suites.h"
 
 static void expect_pass(const nicegan_gradcheck_row *row, void *rows) {
     ck_assert_msg(row->passed, "%s, order %d: %s[%ld] is %g, not %g", row->name, row->order,

@@ -5,7 +5,6 @@
 #include "base/memory.h"
 #include "io/image.h"
 #include "pictures.h"
-#include "suites.h"
 
 enum { MOST = 24, JPEG_ROUNDING = 4 };
 

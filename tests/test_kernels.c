@@ -1,6 +1,7 @@
 /* Every build of the kernels that this CPU runs, against loops written from the definitions.
  * Buffers have their exact sizes and start as NaN, so overruns and unwritten or assumed memory
  * show. */
+#include <check.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -8,7 +9,6 @@
 #include "base/memory.h"
 #include "base/random.h"
 #include "kernels/backend.h"
-#include "suites.h"
 
 enum { MAX_BUFFERS = 96, GUARD = 64, RANDOM_SHAPES = 12 };
 

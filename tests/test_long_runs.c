@@ -6,7 +6,6 @@
 #include "io/checkpoint.h"
 #include "method/step.h"
 #include "program.h"
-#include "suites.h"
 
 static long iterations_saved(const char *path) {
     Error error;

@@ -4,7 +4,6 @@
 #include "method/nice.h"
 #include "oracle/results.h"
 #include "program.h"
-#include "suites.h"
 
 static TensorSet run_step(int step, const char *const *options) {
     Error error;

@@ -3,7 +3,6 @@
 #include <stdlib.h>
 
 #include "io/picture.h"
-#include "suites.h"
 #include "support.h"
 
 enum { GAP = 2, DARK = 32 };

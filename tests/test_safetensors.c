@@ -3,7 +3,6 @@
 
 #include "base/memory.h"
 #include "io/safetensors.h"
-#include "suites.h"
 #include "support.h"
 
 /* Single quotes in `header` stand for double ones. The data is the bytes 1, 2, 3 and so on. */

@@ -5,7 +5,6 @@
 #include "base/memory.h"
 #include "io/checkpoint.h"
 #include "program.h"
-#include "suites.h"
 #include "train/nearest.h"
 
 static void train_first(void) {

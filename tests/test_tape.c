@@ -7,7 +7,6 @@
 #include "oracle/pieces.h"
 #include "oracle/results.h"
 #include "program.h"
-#include "suites.h"
 
 START_TEST(derivatives_of_any_order_are_exact) {
     Error error;

@@ -4,7 +4,6 @@
 
 #include "base/memory.h"
 #include "program.h"
-#include "suites.h"
 #include "theory/discriminator.h"
 #include "theory/equations.h"
 #include "theory/sign_fit.h"

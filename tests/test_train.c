@@ -3,7 +3,6 @@
 
 #include "base/memory.h"
 #include "program.h"
-#include "suites.h"
 #include "train/batches.h"
 
 static nicegan_status resume(const char *folder, const char *name, const char *value,

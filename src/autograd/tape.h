@@ -71,6 +71,7 @@ struct Node {
         } affine;
         double gain;
         ConvForm conv;
+        const void *details; /* anything larger, in the tape's memory */
     };
     long view_offset; /* elements */
     void *data;       /* of a leaf; of a kept node after tape_run */

@@ -159,6 +159,9 @@ typedef struct {
     ScratchSize (*conv_weight_grad_scratch)(const ConvWeightGrad *);
     void (*conv_weight_grad)(const Workers *, const ConvWeightGrad *);
 
+    const struct WarpKernels *warp;           /* kernels/warp.h */
+    const struct InferenceKernels *inference; /* kernels/inference.h */
+
     /* For benchmarks. Multiplications for each low-resolution pixel and pair of channels: */
     double (*conv_multiplies)(ConvForm);
     /* Multiplies and adds in registers for a few milliseconds. Gives the number of multiplications.

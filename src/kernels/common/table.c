@@ -1,5 +1,8 @@
 #include "kernels/common/variant.h"
 
+extern const struct WarpKernels OWN(warp_kernels);
+extern const struct InferenceKernels OWN(inference_kernels);
+
 const Kernels OWN(kernels) = {
     .map = OWN(map),
     .adam = OWN(adam),
@@ -17,6 +20,8 @@ const Kernels OWN(kernels) = {
     .conv = OWN(conv),
     .conv_weight_grad_scratch = OWN(conv_weight_grad_scratch),
     .conv_weight_grad = OWN(conv_weight_grad),
+    .warp = &OWN(warp_kernels),
+    .inference = &OWN(inference_kernels),
     .conv_multiplies = OWN(conv_multiplies),
     .spin_multipliers = OWN(spin_multipliers),
 };

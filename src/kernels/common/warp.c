@@ -1,0 +1,5 @@
+#include "kernels/warp.h"
+
+#include "kernels/common/variant.h"
+
+const WarpKernels OWN(warp_kernels) = {0};
