@@ -93,6 +93,25 @@ nicegan_status nicegan_data(const char *path, const char *const *options, nicega
 nicegan_status nicegan_sample(const char *checkpoint, const char *const *options,
                               nicegan_error *error);
 
+/* Set A against set B: see docs/metrics.md. A score that cannot be computed is NaN. */
+typedef struct {
+    double swd, fid;
+    double kid, kid_spread; /* the mean and the standard deviation over subsets */
+    double is, is_spread;   /* A's own, likewise over its parts */
+    long dims;              /* Inception features behind FID and KID, or 0 */
+    long count_a, count_b;  /* images */
+    long size_a, size_b;    /* their sides; SWD needs them equal */
+} nicegan_scores;
+
+/* `nicegan eval`. `b` may be NULL with the option "out". `watcher` may be NULL. It is called with
+ * progress->loading set, and the path in run->folder, and its result is ignored. */
+nicegan_status nicegan_eval(const char *a, const char *b, const char *const *options,
+                            nicegan_watcher watcher, void *user, nicegan_scores *scores,
+                            nicegan_error *error);
+
+/* `nicegan convert`. */
+nicegan_status nicegan_convert(const char *path, const char *const *options, nicegan_error *error);
+
 /* `nicegan replay`. */
 nicegan_status nicegan_replay(const char *case_path, const char *const *options,
                               nicegan_error *error);
