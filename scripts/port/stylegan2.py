@@ -14,12 +14,13 @@ from .nice import Branches, Noise, modulate, paired
 from .settings import Settings
 from .stylegan2_layers import (
     EPS,
+    GAIN,
     Conv,
     Dense,
     ModulatedConv,
     ToRGB,
-    activate,
     fir_upsample,
+    leaky_,
     minibatch_std,
 )
 
@@ -77,7 +78,7 @@ class MappingNetwork(nn.Module):
             parts.append(self.embed(F.one_hot(label, self.classes).to(self.embed.weight.dtype)))
         x = torch.cat([unit_power(part) for part in parts], 1)
         for layer in self.chain:
-            x = activate(layer(x))
+            x = GAIN * leaky_(layer(x))
         return x
 
 
@@ -159,32 +160,33 @@ class DBlock(nn.Module):
         side = settings.size >> (number - 1)
         inputs, outputs = channels(settings, side), channels(settings, side // 2)
         self.number, self.name = number, f"b{side}"
-        self.fromrgb = Conv(3, inputs, 1) if number == 1 else None
-        self.conv0 = Conv(inputs, inputs, 3)
-        self.conv1 = Conv(inputs, outputs, 3, down=True)
-        self.skip = Conv(inputs, outputs, 1, down=True, bias=False)
+        self.fromrgb = Conv(3, inputs, 1, GAIN) if number == 1 else None
+        self.conv0 = Conv(inputs, inputs, 3, GAIN)
+        # The sum of the two paths is divided by sqrt(2), and so are their gains.
+        self.conv1 = Conv(inputs, outputs, 3, 1, down=True)
+        self.skip = Conv(inputs, outputs, 1, 1 / GAIN, down=True, bias=False)
 
     def forward(self, xs: Branches, noise: Noise) -> Branches:
         c1, c2, cs = (noise.get((self.number, site)) for site in ("c1", "c2", "cs"))
         if self.fromrgb is not None:
-            xs = [activate(x) for x in self.fromrgb.on_each(xs)]
-        hs = [activate(h) for h in modulate(self.conv0.on_each(xs), c1)]
-        hs = [activate(h) for h in modulate(self.conv1.on_each(hs), c2)]
+            xs = [leaky_(x) for x in self.fromrgb.on_each(xs)]
+        hs = [leaky_(h) for h in modulate(self.conv0.on_each(xs), c1)]
+        hs = [leaky_(h) for h in modulate(self.conv1.on_each(hs), c2)]
         xs = modulate(self.skip.on_each(xs), cs)
-        return [(h + x) / math.sqrt(2) for h, x in paired(hs, xs)]
+        return [h + x for h, x in paired(hs, xs)]
 
 
 class Epilogue(nn.Module):
     def __init__(self, width: int, outputs: int, std_group: int) -> None:
         super().__init__()
         self.std_group = std_group
-        self.conv = Conv(width + 1, width, 3)
+        self.conv = Conv(width + 1, width, 3, GAIN)
         self.fc = Dense(16 * width, width)
         self.out = Dense(width, outputs)
 
     def forward(self, x: Tensor, sources: int) -> Tensor:
         x = torch.cat([minibatch_std(rows, self.std_group) for rows in x.chunk(sources)])
-        return self.out(activate(self.fc(activate(self.conv(x)).flatten(1))))
+        return self.out(GAIN * leaky_(self.fc(leaky_(self.conv(x)).flatten(1))))
 
 
 class Discriminator(nn.Module):

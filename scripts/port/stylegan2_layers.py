@@ -1,6 +1,12 @@
-"""StyleGAN2's layers, under the state_dict names of stylegan2-ada-pytorch."""
+"""StyleGAN2's layers, under the state_dict names of stylegan2-ada-pytorch.
+
+The activation is sqrt(2) times a leaky ReLU. A positive factor commutes with the leaky ReLU, so
+convolutions put it into their weights and save a pass over the image.
+"""
 
 import math
+from collections.abc import Callable
+from typing import Any
 
 import torch
 import torch.nn.functional as F
@@ -10,9 +16,27 @@ EPS = 1e-8
 TAPS = (1 / 8, 3 / 8, 3 / 8, 1 / 8)
 GAIN = math.sqrt(2)
 
+Map = Callable[[Tensor], Tensor]
 
-def activate(x: Tensor) -> Tensor:
-    return GAIN * F.leaky_relu(x, 0.2)
+
+def leaky_(x: Tensor) -> Tensor:
+    return F.leaky_relu_(x, 0.2)
+
+
+class LinearMap(torch.autograd.Function):
+    """A fixed linear map, given with its transpose.
+
+    PyTorch's own second derivative of a depthwise convolution takes over 10 times as long.
+    """
+
+    @staticmethod
+    def forward(ctx: Any, x: Tensor, apply: Map, transpose: Map) -> Tensor:  # noqa: ANN401
+        ctx.reversed = (transpose, apply)
+        return apply(x)
+
+    @staticmethod
+    def backward(ctx: Any, *grads: Tensor) -> tuple[Tensor, None, None]:  # noqa: ANN401
+        return LinearMap.apply(*grads, *ctx.reversed), None, None
 
 
 def fir_kernel(x: Tensor, gain: float) -> Tensor:
@@ -22,7 +46,16 @@ def fir_kernel(x: Tensor, gain: float) -> Tensor:
 
 
 def fir(x: Tensor, padding: int, stride: int = 1, gain: float = 1) -> Tensor:
-    return F.conv2d(x, fir_kernel(x, gain), stride=stride, padding=padding, groups=x.shape[1])
+    shape = x.shape
+
+    def apply(x: Tensor) -> Tensor:
+        return F.conv2d(x, fir_kernel(x, gain), None, stride, padding, groups=shape[1])
+
+    def transpose(y: Tensor) -> Tensor:
+        rest = [(n + 2 * padding - len(TAPS)) % stride for n in shape[2:]]
+        return F.conv_transpose2d(y, fir_kernel(y, gain), None, stride, padding, rest, shape[1])
+
+    return apply(x) if torch.compiler.is_compiling() else LinearMap.apply(x, apply, transpose)
 
 
 def fir_downsample(x: Tensor) -> Tensor:
@@ -65,13 +98,20 @@ class Dense(nn.Module):
 
 
 class Conv(nn.Module):
-    """D's convolution, before any activation. `down` halves the side."""
+    """D's convolution, times `gain`. `down` halves the side."""
 
     def __init__(
-        self, inputs: int, outputs: int, kernel: int, *, down: bool = False, bias: bool = True
+        self,
+        inputs: int,
+        outputs: int,
+        kernel: int,
+        gain: float,
+        *,
+        down: bool = False,
+        bias: bool = True,
     ) -> None:
         super().__init__()
-        self.kernel, self.down = kernel, down
+        self.kernel, self.gain, self.down = kernel, gain, down
         self.weight = nn.Parameter(torch.randn(outputs, inputs, kernel, kernel))
         self.bias = nn.Parameter(torch.zeros(outputs)) if bias else None
 
@@ -79,12 +119,13 @@ class Conv(nn.Module):
         return self.on_each([x])[0]
 
     def on_each(self, xs: list[Tensor]) -> list[Tensor]:
-        weight = self.weight / math.sqrt(self.weight.shape[1] * self.kernel**2)
+        weight = self.weight * (self.gain / math.sqrt(self.weight.shape[1] * self.kernel**2))
+        bias = None if self.bias is None else self.gain * self.bias
         if not self.down:
-            return [F.conv2d(x, weight, self.bias, padding=self.kernel // 2) for x in xs]
+            return [F.conv2d(x, weight, bias, padding=self.kernel // 2) for x in xs]
         if self.kernel == 1:
-            return [F.conv2d(fir_downsample(x), weight, self.bias) for x in xs]
-        return [conv3x3_fir_down(x, weight, self.bias) for x in xs]
+            return [F.conv2d(fir_downsample(x), weight, bias) for x in xs]
+        return [conv3x3_fir_down(x, weight, bias) for x in xs]
 
 
 class ModulatedConv(nn.Module):
@@ -110,7 +151,8 @@ class ModulatedConv(nn.Module):
         x = x * style[..., None, None]
         y = conv3x3_fir_up(x, self.weight) if self.up else F.conv2d(x, self.weight, padding=1)
         noise = self.noise_strength * (self.noise_const if pixel_noise is None else pixel_noise)
-        return activate(y * demodulation[..., None, None] + noise + self.bias[:, None, None])
+        y = y * (GAIN * demodulation[..., None, None])
+        return leaky_(y.add_(GAIN * noise).add_(GAIN * self.bias[:, None, None]))
 
 
 class ToRGB(nn.Module):
@@ -122,4 +164,5 @@ class ToRGB(nn.Module):
 
     def forward(self, x: Tensor, w: Tensor) -> Tensor:
         style = self.affine(w) / math.sqrt(x.shape[1])
-        return F.conv2d(x * style[..., None, None], self.weight, self.bias)
+        weight = style[..., None] * self.weight.flatten(1).T  # B x in x 3
+        return torch.baddbmm(self.bias, x.flatten(2).mT, weight).mT.unflatten(2, x.shape[2:])
