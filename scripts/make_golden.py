@@ -10,7 +10,7 @@ from typing import TypeVar
 
 import torch
 
-from goldens import pieces, steps
+from goldens import pieces, steps, variants
 from goldens.checks import ATTEMPTS, Golden, search
 from goldens.files import encoded, trimmed
 from goldens.run import run
@@ -18,7 +18,7 @@ from goldens.run import run
 T = TypeVar("T")
 
 OWN_PREFIXES = ("op-", "block-", "step-", "run-")
-BUDGET = 2 * 2**20  # leaves room for further networks within 5 MiB
+BUDGET = 4800 * 2**10  # keeps the folder under 4.8 MiB
 STATES = 20  # tried for a step or the run, each with a search of its own for draws
 
 
@@ -29,7 +29,8 @@ def seeded(name: str, recipe: Callable[[], T], attempts: int) -> T:
 
 
 def goldens() -> Iterator[tuple[str, Golden]]:
-    for recipes, attempts in ((pieces.RECIPES, ATTEMPTS), (steps.RECIPES, STATES)):
+    families = (pieces.RECIPES, ATTEMPTS), (steps.RECIPES, STATES), (variants.RECIPES, ATTEMPTS)
+    for recipes, attempts in families:
         for name, recipe in recipes.items():
             yield name, seeded(name, recipe, attempts)
     for number, golden in enumerate(seeded("run", run, STATES), 1):
@@ -51,9 +52,9 @@ def main() -> None:
         files |= {f"{name}.case.safetensors": case, f"{name}.expected.safetensors": expected}
         size = (len(case) + len(expected)) / 1024
         margin = f"  kink margin {golden.margin:.1e}" if golden.margin < torch.inf else ""
-        print(f"{name:26} {size:6.1f} KiB{margin}", flush=True)
+        print(f"{name:28} {size:6.1f} KiB{margin}", flush=True)
     total = sum(map(len, files.values()))
-    print(f"{'total':26} {total / 1024:6.1f} KiB")
+    print(f"{'total':28} {total / 1024:6.1f} KiB")
     if total > BUDGET:
         sys.exit(f"nothing written: the budget is {BUDGET // 1024} KiB")
 

@@ -2,17 +2,17 @@
 
 import math
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import TypeVar
 
-import torch
-import torch.nn.functional as F
 from torch import Tensor
-from torch.overrides import TorchFunctionMode
 
 from port.case import Case, Tensors
+from port.random_case import d_scores
 from port.replay import replay
+
+from .kinks import KinkWatch
 
 T = TypeVar("T")
 
@@ -25,13 +25,19 @@ SCORE_MARGIN = 0.05  # from the kinks of the hinges and of sign()
 LEAST_GRADIENT = 1e-4  # a gradient's norm over the largest
 ROUNDING = 1e-12  # the most that a zero gradient may hold, on the same scale
 
-# Gradients that are zero by construction. The first field says where: in pieces, steps or both.
+# Gradients that may be zero by construction. The first field says where; a step is D's or G's.
 ZERO_GRADIENTS = (
     ("piece|step", r"G\.blocks\.\d\.0\.conv1\.bias", "batch norm removes a constant"),
     ("step", r"G\.blocks\.\d\.0\.conv(2|_sc)\.bias", "skips carry the constant to a batch norm"),
-    ("step", r"consistency\.D\.(linear|embed)\.\w+", "the term is taken before the head"),
+    ("step", r"consistency\.D\.(linear|embed|b4|mapping)\..+", "the term precedes the head"),
+    ("r1", r"D\.(linear|b4\.\w+)\.bias", "nothing curved follows it"),
+    ("path", r"torgb\.bias", "it only shifts the image"),
 )
-CLASS_TABLES = (".gain.weight", ".bias.weight")  # the row of an absent class has no gradient
+CLASS_TABLES = (
+    ".gain.weight",
+    ".bias.weight",
+    ".shared.weight",
+)  # the row of an absent class has no gradient
 
 
 class UnfitError(Exception):
@@ -60,26 +66,8 @@ def search(attempt: Callable[[], T], attempts: int = ATTEMPTS) -> T:
     return attempt()
 
 
-class KinkWatch(TorchFunctionMode):
-    """Rejects a ReLU input near zero. Where no gradient passes, a flip does no harm."""
-
-    def __init__(self, limit: float) -> None:
-        super().__init__()
-        self.limit = limit
-        self.margin = math.inf
-
-    def __torch_function__(
-        self,
-        func: Callable[..., object],
-        types: Sequence[type],
-        args: Sequence[Any] = (),
-        kwargs: Mapping[str, Any] | None = None,
-    ) -> object:
-        if func in (F.relu, torch.relu, Tensor.relu, Tensor.relu_) and args[0].requires_grad:
-            x = args[0].detach()
-            self.margin = min(self.margin, float(x.abs().min() / x.square().mean().sqrt()))
-            require(self.margin >= self.limit, "a ReLU input is near zero")
-        return func(*args, **(kwargs or {}))
+def kept_clear(limit: float) -> KinkWatch:
+    return KinkWatch(limit, lambda _: require(False, "an input is near a kink"))
 
 
 def is_zero_by_construction(name: str, kind: str = "step") -> bool:
@@ -89,12 +77,13 @@ def is_zero_by_construction(name: str, kind: str = "step") -> bool:
 def check_gradients(grads: Tensors, kind: str = "step") -> None:
     largest = max(float(grad.norm()) for grad in grads.values())
     for name, grad in grads.items():
-        if is_zero_by_construction(name, kind):
-            require(grad.norm() <= ROUNDING * largest, f"{name} should be zero")
+        if is_zero_by_construction(name, kind) and grad.norm() <= ROUNDING * largest:
             continue
         require(grad.norm() >= LEAST_GRADIENT * largest, f"{name} is nearly zero")
         if re.search(r"\b[GD]\.", name):  # a parameter's; ReLU rightly zeroes parts of an input's
             used = grad[grad.any(1)] if name.endswith(CLASS_TABLES) else grad
+            if name.endswith(".mapping.embed.weight"):  # here a class has a column
+                used = grad[:, grad.any(0)]
             require(used.all(), f"{name} has a dead channel")
 
 
@@ -117,21 +106,27 @@ def check_negative_multiplier(case: Case) -> None:
 
 def checked(case: Case) -> Golden:
     """Replays a case in float64 under the checks that every golden must pass."""
-    kind = "piece" if case.metadata["step"] == "piece" else "step"
+    with kept_clear(PIECE_MARGIN if case.metadata["step"] == "piece" else STEP_MARGIN) as watch:
+        expected = check_results(case)
+    return Golden(case, expected, watch.margin)
+
+
+def check_results(case: Case) -> Case:
+    """The same, but for the kinks."""
     if "beta" in case.tensors:
         require(case.get("beta") >= LEAST_BETA, "beta is too small")
-    watch = KinkWatch(PIECE_MARGIN if kind == "piece" else STEP_MARGIN)
-    with watch:
-        expected = replay(case)
+    expected = replay(case)
     results = expected.tensors
     require(all(t.isfinite().all() for t in results.values()), "a result is not finite")
+    for score in d_scores(expected):
+        if case.settings.model == "biggan":
+            check_scores(score)
+        require(score.abs().min() >= SCORE_MARGIN, "a score is near zero")
 
     groups: dict[str, Tensors] = {}  # each loss term and each step has a scale of its own
     for name, tensor in results.items():
-        if group := re.match(r"grad\.((adversarial|consistency|d\d|g)\.)?", name):
-            groups.setdefault(group[0], {})[name] = tensor
-        if re.fullmatch(r"out\.(d\d\.)?score", name) and case.metadata["step"] != "g":
-            check_scores(tensor)
-    for grads in groups.values():
-        check_gradients(grads, kind)
-    return Golden(case, expected, watch.margin)
+        if group := re.match(r"grad\.(?:(adversarial|consistency|d\d|g|r1|path)\.)?", name):
+            groups.setdefault(group[1] or case.metadata["step"], {})[name] = tensor
+    for group_name, grads in groups.items():
+        check_gradients(grads, group_name if group_name in ("piece", "r1", "path") else "step")
+    return expected

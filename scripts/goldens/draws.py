@@ -1,42 +1,35 @@
 """Searches for a state, and then for the draws of one step at a time."""
 
 from collections.abc import Callable
-from dataclasses import replace
 
 import torch
 
-from port.case import Case, Tensors, load_state
+from port.case import Case, Tensors
+from port.draws import Draws, random_draws
 from port.random_case import random_state
 from port.replay import gradients
+from port.schedules import TRAINS
 from port.settings import Settings
-from port.step import Draws, Forward, Trainer, random_draws
+from port.step import Forward, Trainer
 
-from .checks import STEP_MARGIN, KinkWatch, check_gradients, check_scores, require, search
+from .checks import STEP_MARGIN, check_gradients, check_scores, kept_clear, require, search
+from .kinks import trainer_at
 
 NUDGE = 0.01  # moves a ReLU input by many margins, and a score by little
 NUDGES = 100
 ATTEMPTS = 600  # before the state itself takes the blame
 
 
-def trainer_at(case: Case) -> Trainer:
-    trainer = Trainer(case.settings, dtype=torch.float64)
-    load_state(case, trainer)
-    return trainer
-
-
-def fresh_draws(settings: Settings, network: str, batch: int) -> Draws:
+def fresh_draws(settings: Settings, kind: str, batch: int) -> Draws:
     """Labels differ from row to row, and from fake to real, so that a mix-up shows."""
     label = torch.randperm(settings.classes)
     real = (2 * torch.rand(batch, 3, 32, 32) - 1, label.roll(1)[:batch])
-    draws = random_draws(settings, batch, real if network == "D" else None)
-    draws.fake_label = label[:batch]
-    return draws
+    draws = random_draws(settings, batch, real if kind == "d" else None)
+    return draws | {"fake_label": label[:batch]}
 
 
 def widened(draws: Draws) -> Draws:
-    noise = {site: e.double() for site, e in draws.noise.items()}
-    real = None if draws.real is None else draws.real.double()
-    return Draws(draws.z.double(), draws.fake_label, noise, real, draws.real_label)
+    return {name: t.double() if t.is_floating_point() else t for name, t in draws.items()}
 
 
 def lively_state(settings: Settings, beta: float) -> Case:
@@ -49,39 +42,39 @@ def lively_state(settings: Settings, beta: float) -> Case:
             tensors["iteration"] = torch.tensor(0)
         case = Case(settings.metadata(), tensors)
         trainer = trainer_at(case)
-        forward = trainer.forward("D", widened(fresh_draws(settings, "D", settings.classes)))
-        require(forward.features[0].all(), "a feature is dead")
-        trainer.update(forward)
+        (forward,) = trainer.step("d", widened(fresh_draws(settings, "d", settings.classes)))
+        require(forward.out["f1"].all(), "a feature is dead")
         check_gradients({n: g for n, g in gradients(trainer, "D").items() if n != "D.linear.bias"})
-        tensors["D.linear.bias"] -= forward.score.median().item()
+        tensors["D.linear.bias"] -= forward.out["score"].median().item()
         return case
 
     return search(attempt)
 
 
 def nudged(draws: Draws) -> Draws:
-    z = draws.z + NUDGE * torch.randn_like(draws.z)
-    if draws.real is None:
-        return replace(draws, z=z)
-    return replace(draws, z=z, real=draws.real.lerp(2 * torch.rand_like(draws.real) - 1, NUDGE))
+    moved = {"z": draws["z"] + NUDGE * torch.randn_like(draws["z"])}
+    if "real" in draws:
+        moved["real"] = draws["real"].lerp(2 * torch.rand_like(draws["real"]) - 1, NUDGE)
+    return draws | moved
 
 
 def fit_draws(
-    trainer: Trainer, network: str, batch: int, check: Callable[[Draws, Forward], None]
+    trainer: Trainer, kind: str, batch: int, check: Callable[[Draws, Forward], None]
 ) -> Draws:
     """Float32 draws that pass `check` and the common checks. The trainer takes that step.
 
     Good scores and clear kinks are both rare, so the first are drawn and the second nudged into.
     """
+    network = TRAINS[kind]
     saved = [(b, b.clone()) for module in trainer.networks.values() for b in module.buffers()]
 
     def attempt(draws: Draws, margin: float) -> Draws:
         for buffer, value in saved:
             buffer.copy_(value)
-        with KinkWatch(margin):
-            forward = trainer.forward(network, widened(draws))
-        if network == "D":
-            check_scores(forward.score)
+        with kept_clear(margin):
+            forward = trainer.forward(kind, widened(draws))
+        if kind == "d":
+            check_scores(forward.out["score"])
         check(draws, forward)
         trainer.adam[network].zero_grad()
         forward.losses["total"].backward()
@@ -89,7 +82,7 @@ def fit_draws(
         return draws
 
     def draw_and_nudge() -> Draws:
-        rough = attempt(fresh_draws(trainer.settings, network, batch), margin=0)
+        rough = attempt(fresh_draws(trainer.settings, kind, batch), margin=0)
         return search(lambda: attempt(nudged(rough), STEP_MARGIN), NUDGES)
 
     draws = search(draw_and_nudge, ATTEMPTS)

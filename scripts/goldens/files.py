@@ -9,7 +9,16 @@ from port.case import Case
 
 # Feature maps and images would outweigh the rest, so each network's are kept in one case only.
 # Whatever is wrong in one that is left out still shows in the features and the scores.
+# The variants keep their total gradients; the largest lose Adam's results.
+MAPS = r"out\.(\w+\.)*(fake|augmented)|out\.[GD]\.(block|linear).*|.*noise_const"
+TERMS = r"grad\.(adversarial|consistency)\..*"
+MOMENTS = r"new\.adam\..*\.[mv]"
+WEIGHTS = r"new\.[GD]\..*\.(weight|bias)"
 LEFT_OUT = {
+    "step-.-biggan64": f"{MAPS}|{TERMS}|{MOMENTS}|{WEIGHTS}",
+    "step-d-stylegan2": r"out\.(fake|G\.block\.[34]|D\.block\.[12]\..)|.*noise_const",
+    "step-.*-(omnigan|accumulate|stylegan2).*": f"{MAPS}|{TERMS}",
+    r"run-\D.*": f"{MAPS}|{MOMENTS}",
     "step-d-nice": r"out\.(fake|(sigma\.)?G\..*)",
     "step-g-nice": r"out\.(G\.block\.3|(sigma\.)?D\..*)",
     "step-.*": r"out\.(fake|[GD]\..*|sigma\..*)",

@@ -6,12 +6,22 @@ from functools import partial
 import torch
 from torch import Tensor, nn, randn
 
+from port import augment
 from port.biggan import DBlock, GBlock
 from port.case import Case, Tensors
-from port.layers import BatchNorm, ConditionalBatchNorm, SNConv2d, SNEmbedding, SNLinear
+from port.layers import (
+    Attention,
+    BatchNorm,
+    ConditionalBatchNorm,
+    SharedBatchNorm,
+    SNConv2d,
+    SNEmbedding,
+    SNLinear,
+)
 from port.pieces import Piece
-from port.random_case import random_values
-from port.settings import FORMAT
+from port.random_case import perturbed, random_values
+from port.settings import FORMAT, Settings
+from port.stylegan2_layers import ModulatedConv, ToRGB
 
 from .checks import Golden, check_negative_multiplier, check_scores, checked, require
 
@@ -23,7 +33,7 @@ FLAT_CHANNEL = 1
 
 def piece(name: str, inputs: Tensors, state: Tensors | None = None, **options: object) -> Case:
     metadata = {"format": FORMAT, "step": "piece", "piece": name}
-    metadata |= {key: str(value) for key, value in options.items()}
+    metadata |= {key.replace("_", "-"): str(value) for key, value in options.items()}
     case = Case(metadata, {f"in.{key}": t for key, t in inputs.items()} | (state or {}))
     case.tensors["in.dy"] = randn(Piece(case).forward().shape)
     return case
@@ -108,7 +118,7 @@ def batch_norm(conditional: bool) -> Golden:
 
 
 def g_block() -> Golden:
-    state = layer("G.blocks.0.0", GBlock(5, CLASSES))
+    state = layer("G.blocks.0.0", GBlock(5, 5, partial(ConditionalBatchNorm, classes=CLASSES)))
     inputs = {"x": randn(3, 5, 2, 4)} | label()
     return checked(piece("g_block", inputs, state, width=5, classes=CLASSES))
 
@@ -116,7 +126,10 @@ def g_block() -> Golden:
 def d_block(number: int, shape: tuple[int, ...]) -> Golden:
     sites = ("c1", "c2", "cs") if number <= 2 else ("c1", "c2")
     inputs = {"x": randn(shape)} | {f"noise.1.{number}.{s}": randn(shape[0], 5) for s in sites}
-    state = layer(f"D.blocks.{number - 1}.0", DBlock(number, 5, nn.ReLU())) | beta()
+    state = (
+        layer(f"D.blocks.{number - 1}.0", DBlock(number, Settings("d", width=5), nn.ReLU()))
+        | beta()
+    )
     case = piece(f"d_block_{number}", inputs, state, width=5, reg="an")
     # Only at c1 does the sign matter: there, noise and ReLU no longer commute.
     require(1 + BETA * inputs[f"noise.1.{number}.c1"].min() < -0.05, "c1 keeps every sign")
@@ -126,6 +139,74 @@ def d_block(number: int, shape: tuple[int, ...]) -> Golden:
 def head() -> Golden:
     state = layer("D.linear", SNLinear(7, 1)) | layer("D.embed", SNEmbedding(CLASSES, 7))
     return checked(piece("head", {"f": randn(3, 7)} | label(), state, width=7, classes=CLASSES))
+
+
+def omni(name: str) -> Golden:
+    """One logit's exponential overflows float32."""
+    inputs = {"fake": 2 * randn(5, CLASSES + 2), "real": 2 * randn(3, CLASSES + 2)}
+    if name == "omni_g":
+        inputs = {"fake": inputs["real"]}
+    inputs["fake"][1, 3] = 95
+    return checked(piece(name, inputs | label(), classes=CLASSES))
+
+
+def logistic() -> Golden:
+    fake, real = 2 * randn(7), 2 * randn(7)
+    fake[2], real[4] = 95, -21
+    return checked(piece("logistic", {"fake": fake, "real": real}))
+
+
+def shared_batch_norm() -> Golden:
+    inputs = {"x": randn(3, 5, 2, 4) + randn(5, 1, 1), "q": randn(3, 7)}
+    state = layer("G.bn", SharedBatchNorm(5, 7))
+    return checked(piece("shared_batch_norm", inputs, state, width=5))
+
+
+def attention() -> Golden:
+    state = layer("D.attention", Attention(16))
+    return checked(piece("attention", {"x": randn(2, 16, 4, 6)}, state, width=16))
+
+
+def filtered_conv(name: str, shape: tuple[int, ...]) -> Golden:
+    inputs = {"x": randn(shape), "weight": randn(7, shape[1], 3, 3) / 5}
+    return checked(piece(name, inputs, width=7))
+
+
+def modulated(name: str, module: Callable[[], nn.Module], side: int = 0) -> Golden:
+    """From 3 rows of 5 x 4 x 4. `side` is that of the pixel noise."""
+    state = {n: perturbed(n, t) for n, t in module().state_dict(prefix="G.layer.").items()}
+    inputs = {"x": randn(3, 5, 4, 4), "w": randn(3, 6)}
+    if side:
+        inputs["pixel_noise.layer"] = randn(3, 1, side, side)
+    return checked(piece(name, inputs, state, width=7, latent_dim=6))
+
+
+def minibatch_std() -> Golden:
+    """Two groups of 3, the largest divisor of 6 up to 4."""
+    return checked(piece("minibatch_std", {"x": randn(6, 5, 3, 4)}))
+
+
+def augment_inputs(kind: str, rows: int, side: int) -> Tensors:
+    draws = augment.random_draws(Settings("d", augment=kind), rows)
+    x = 2 * torch.rand(rows, 3, side, side) - 1
+    return {"x": x} | {f"aug.fake.{name}": tensor for name, tensor in draws.items()}
+
+
+def diffaugment() -> Golden:
+    """The first two images have the outermost shifts and cutouts."""
+    inputs = augment_inputs("da", 4, 12)
+    inputs["aug.fake.uniform"][:2, 3:] = torch.tensor([[0.01, 0.99] * 2, [0.99, 0.01] * 2])
+    return checked(piece("diffaugment", inputs))
+
+
+def ada() -> Golden:
+    """The first image gets every transform, and the second none."""
+    inputs = augment_inputs("ada", 5, 12)
+    gate, uniform = inputs["aug.fake.gate"], inputs["aug.fake.uniform"]
+    gate[0], gate[1] = 0.1, 0.9
+    gate[2, [4, 6]] = 0.6  # below p, but above a rotation's chance
+    uniform[0, [0, 1, 2, 3, 6]] = torch.tensor([0.7, 0.3, 0.9, 0.2, 0.7])  # none is the identity
+    return checked(piece("ada", inputs, {"ada.p": torch.tensor(0.75, dtype=torch.float64)}))
 
 
 RECIPES: dict[str, Callable[[], Golden]] = {
@@ -153,4 +234,23 @@ RECIPES: dict[str, Callable[[], Golden]] = {
     "block-d_block_2": partial(d_block, 2, (2, 5, 6, 8)),
     "block-d_block_3": partial(d_block, 3, (2, 5, 3, 7)),
     "block-head": head,
+    "op-omni": partial(omni, "omni"),
+    "op-omni_g": partial(omni, "omni_g"),
+    "op-logistic": logistic,
+    "op-shared_batch_norm": shared_batch_norm,
+    "block-attention": attention,
+    "op-fir_downsample": partial(plain, "fir_downsample", (2, 3, 8, 10)),
+    "op-fir_upsample": partial(plain, "fir_upsample", (2, 5, 3, 4)),
+    "op-conv3x3_fir_down": partial(filtered_conv, "conv3x3_fir_down", (2, 3, 8, 10)),
+    "op-conv3x3_fir_up": partial(filtered_conv, "conv3x3_fir_up", (2, 5, 3, 4)),
+    "block-modulated_conv": partial(
+        modulated, "modulated_conv", partial(ModulatedConv, 5, 7, 6, 4), 4
+    ),
+    "block-modulated_conv_up": partial(
+        modulated, "modulated_conv_up", partial(ModulatedConv, 5, 7, 6, 8), 8
+    ),
+    "block-to_rgb": partial(modulated, "to_rgb", partial(ToRGB, 5, 6)),
+    "op-minibatch_std": minibatch_std,
+    "op-diffaugment": diffaugment,
+    "op-ada": ada,
 }

@@ -3,11 +3,14 @@
 from functools import partial
 
 from port.case import Case, Tensors, draws_as_tensors
+from port.draws import Draws
+from port.schedules import schedule
 from port.settings import Settings
-from port.step import Draws, Forward, schedule
+from port.step import Forward
 
 from .checks import Golden, checked, require
-from .draws import fit_draws, lively_state, trainer_at
+from .draws import fit_draws, lively_state
+from .kinks import trainer_at
 
 BATCH = 2
 SETTINGS = Settings(
@@ -33,15 +36,15 @@ POSITIVE_REALS = ((2, 1), (1, 1), (1, 0), (0, 1))
 
 
 def check_signs(positive: int, _: Draws, forward: Forward) -> None:
-    if forward.network == "D":
+    if forward.kind == "d":
         require((forward.real_signs > 0).sum() == positive, "r would be off its course")
 
 
 def iteration(state: Tensors, positive_reals: tuple[int, ...]) -> Golden:
     case = Case(SETTINGS.metadata(), dict(state))
     trainer = trainer_at(case)
-    for (scope, network), positive in zip(schedule(SETTINGS), (*positive_reals, 0), strict=True):
-        draws = fit_draws(trainer, network, BATCH, partial(check_signs, positive))
+    for (scope, kind), positive in zip(schedule(SETTINGS), (*positive_reals, 0), strict=True):
+        draws = fit_draws(trainer, kind, BATCH, partial(check_signs, positive))
         case.tensors |= draws_as_tensors(draws, scope)
     return checked(case)
 

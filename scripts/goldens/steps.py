@@ -6,13 +6,15 @@ from functools import partial
 import torch
 
 from port.case import Case, draws_as_tensors
+from port.draws import Draws
 from port.replay import replay
 from port.settings import Settings
-from port.step import Draws, Forward
+from port.step import Forward
 
 from .checks import Golden, check_negative_multiplier, check_scores, checked, require
 from .checks import is_zero_by_construction as is_zero
-from .draws import fit_draws, lively_state, trainer_at
+from .draws import fit_draws, lively_state
+from .kinks import trainer_at
 
 BETA = 0.4375
 ADAM_EPS = 1e-8
@@ -38,9 +40,11 @@ def step(settings: Settings, batch: int = 2, *, probe: bool = False, warm: bool 
     def check(draws: Draws, forward: Forward) -> None:
         check_negative_multiplier(Case({}, case.tensors | draws_as_tensors(draws, "")))
         if network == "D" and batch > 2:
-            require(max(check_scores(forward.score)) < batch, "a hinge has all rows on one side")
+            require(
+                max(check_scores(forward.out["score"])) < batch, "a hinge has all rows on one side"
+            )
 
-    case.tensors |= draws_as_tensors(fit_draws(trainer_at(case), network, batch, check), "")
+    case.tensors |= draws_as_tensors(fit_draws(trainer_at(case), settings.step, batch, check), "")
     if probe:
         case.tensors[weight][:, 0] *= ADAM_EPS / probe_gradient(case, bias)
         require(0.5 < probe_gradient(case, bias) / ADAM_EPS < 2, "no gradient is near epsilon")

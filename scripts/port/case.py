@@ -9,9 +9,9 @@ from safetensors import safe_open
 from safetensors.torch import save_file
 from torch import Tensor
 
-from . import nice
+from .draws import Draws, inputs, noise_name, noise_shapes
 from .settings import Settings
-from .step import Draws, Trainer
+from .step import Trainer
 
 Tensors = dict[str, Tensor]
 
@@ -54,10 +54,21 @@ def join(*words: str) -> str:
 
 
 def load_state(case: Case, trainer: Trainer) -> None:
-    trainer.beta = float(case.get("beta"))
-    modules = dict(trainer.networks)
-    if trainer.settings.step == "iteration":
+    settings, moving = trainer.settings, moving_state(trainer)
+    modules: dict[str, torch.nn.Module] = dict(trainer.networks)
+    if "beta" in case.tensors or (settings.reg != "none" and settings.step != "path"):
+        trainer.beta = float(case.get("beta"))
+    if settings.has_ada and settings.step != "path":
+        trainer.ada_p = float(case.get("ada.p"))
+    if "ada.signs" in moving:
+        trainer.ada_signs = float(case.get("ada.signs"))
+    if "path.mean" in moving:
+        trainer.path_mean.copy_(case.get("path.mean"))
+    if "lecam.real" in moving:
+        modules["lecam"] = trainer.lecam
+    if "lecam.real" in moving or settings.step == "iteration":
         trainer.iteration = int(case.get("iteration"))
+    if settings.step == "iteration":
         modules["G_ema"] = trainer.G_ema
     for prefix, module in modules.items():
         for name, tensor in module.state_dict(prefix=f"{prefix}.").items():
@@ -84,34 +95,46 @@ def adam_state(trainer: Trainer, network: str) -> Tensors:
     return tensors | {f"adam.{network}.steps": state["step"].long()}
 
 
-def load_draws(case: Case, trainer: Trainer, scope: str, network: str) -> Draws:
+def moving_state(trainer: Trainer) -> Tensors:
+    """What the case's step moves of LeCam's, the path length's and ADA's state."""
     settings = trainer.settings
+    tensors: Tensors = {}
+    if settings.lecam > 0 and settings.step in ("d", "iteration"):
+        tensors |= trainer.lecam.state_dict(prefix="lecam.")
+    if settings.path_length > 0 and settings.step in ("path", "iteration"):
+        tensors["path.mean"] = trainer.path_mean
+    if settings.has_ada and settings.step == "iteration":
+        for name, value in (("p", trainer.ada_p), ("signs", trainer.ada_signs)):
+            tensors[f"ada.{name}"] = torch.tensor(value, dtype=torch.float64)
+    return tensors
 
-    def values(name: str, *shape: int) -> Tensor:
-        return case.get(join("in", scope, name), *shape).to(trainer.device, trainer.dtype)
 
-    def labels(name: str, count: int) -> Tensor:
-        label = case.get(join("in", scope, name), count).to(trainer.device, torch.int64)
-        if count == 0 or label.min() < 0 or label.max() >= settings.classes:
+def batch_of(case: Case, scope: str, kind: str) -> int:
+    """A lone path step has no batch but its own rows, which are half of one."""
+    name = "in.g.z" if scope else "in.real_label" if kind == "r1" else "in.z"
+    rows = len(case.get(name, -1) if name == "in.real_label" else case.get(name, -1, -1))
+    if rows == 0 or rows % case.settings.accumulate:
+        raise ValueError(f"the rows of {name} must be a positive multiple of accumulate")
+    return 2 * rows if kind == "path" and not scope else rows
+
+
+def load_draws(case: Case, trainer: Trainer, scope: str, kind: str) -> Draws:
+    settings, batch = trainer.settings, batch_of(case, scope, kind)
+    wanted = inputs(settings, kind, batch)
+    if scope == "r1":  # it takes the last D step's
+        del wanted["real"], wanted["real_label"]
+    for site, shape in noise_shapes(settings, kind, batch).items():
+        wanted |= {noise_name(branch, site): ("normal", shape[1:]) for branch in range(shape[0])}
+
+    draws: Draws = {}
+    for name, (law, shape) in wanted.items():
+        decides = name == "mix" or name.startswith("aug.")  # and so must not be rounded
+        dtype = torch.int64 if law == "label" else torch.float64 if decides else trainer.dtype
+        draws[name] = case.get(join("in", scope, name), *shape).to(trainer.device, dtype)
+        if law == "label" and (draws[name].min() < 0 or draws[name].max() >= settings.classes):
             raise ValueError(f"{name} must hold classes from 0 to {settings.classes - 1}")
-        return label
-
-    z = values("z", -1, settings.latent_dim)
-    draws = Draws(z, labels("fake_label", len(z)), noise={})
-    rows = len(z)
-    if network == "D":
-        draws.real = values("real", rows, 3, 32, 32)
-        draws.real_label = labels("real_label", rows)
-        rows *= 2
-    for block, site in nice.noise_sites(settings):
-        names = [f"noise.{branch + 1}.{block}.{site}" for branch in range(settings.branches)]
-        draws.noise[block, site] = torch.stack([values(n, rows, settings.width) for n in names])
     return draws
 
 
 def draws_as_tensors(draws: Draws, scope: str) -> Tensors:
-    named = {name: value for name, value in vars(draws).items() if isinstance(value, Tensor)}
-    for (block, site), branches in draws.noise.items():
-        for branch, e in enumerate(branches, 1):
-            named[f"noise.{branch}.{block}.{site}"] = e.clone()
-    return {join("in", scope, name): tensor for name, tensor in named.items()}
+    return {join("in", scope, name): tensor for name, tensor in draws.items()}

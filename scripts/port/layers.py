@@ -1,10 +1,11 @@
-"""Spectral norm and batch norm, under the state_dict names of BigGAN-PyTorch."""
+"""Spectral norm, batch norm and attention, under the state_dict names of BigGAN-PyTorch."""
 
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-SN_EPS = 1e-8
+from .settings import Settings
+
 BN_EPS = 1e-5
 BN_MOMENTUM = 0.1
 
@@ -14,6 +15,7 @@ class SpectralNorm(nn.Module):
 
     u0: Tensor
     sigma: Tensor
+    eps = 1e-8
 
     def __init__(self, *shape: int, bias: bool = True) -> None:
         super().__init__()
@@ -27,8 +29,8 @@ class SpectralNorm(nn.Module):
         w = self.weight.flatten(1)  # out x (in * kh * kw)
         with torch.autocast(w.device.type, enabled=False):
             with torch.no_grad():  # u and v are constants of the gradient; sigma is not
-                v = F.normalize(self.u0 @ w, eps=SN_EPS)
-                u = F.normalize(v @ w.T, eps=SN_EPS)
+                v = F.normalize(self.u0 @ w, eps=self.eps)
+                u = F.normalize(v @ w.T, eps=self.eps)
             sigma = (v @ w.T @ u.T).squeeze()
         self.sigma.copy_(sigma.detach())
         if self.training:
@@ -37,8 +39,8 @@ class SpectralNorm(nn.Module):
 
 
 class SNConv2d(SpectralNorm):
-    def __init__(self, inputs: int, outputs: int, kernel: int) -> None:
-        super().__init__(outputs, inputs, kernel, kernel)
+    def __init__(self, inputs: int, outputs: int, kernel: int, bias: bool = True) -> None:
+        super().__init__(outputs, inputs, kernel, kernel, bias=bias)
         self.padding = kernel // 2
 
     def forward(self, x: Tensor) -> Tensor:
@@ -51,8 +53,8 @@ class SNConv2d(SpectralNorm):
 
 
 class SNLinear(SpectralNorm):
-    def __init__(self, inputs: int, outputs: int) -> None:
-        super().__init__(outputs, inputs)
+    def __init__(self, inputs: int, outputs: int, bias: bool = True) -> None:
+        super().__init__(outputs, inputs, bias=bias)
 
     def forward(self, x: Tensor) -> Tensor:
         return F.linear(x, self.normalised(), self.bias)
@@ -94,8 +96,20 @@ class BatchNorm(RunningStats):
         return self.normalise(x, self.gain, self.bias)
 
 
-class ConditionalBatchNorm(RunningStats):
-    """(1 + gain[label]) * normalised + bias[label]"""
+class ModulatedBatchNorm(RunningStats):
+    """(1 + gain(condition)) * normalised + bias(condition)"""
+
+    gain: nn.Module
+    bias: nn.Module
+
+    def forward(self, x: Tensor, condition: Tensor) -> Tensor:
+        gain = 1 + self.gain(condition)[..., None, None]
+        bias = self.bias(condition)[..., None, None]
+        return (self.normalise(x) * gain).add_(bias)
+
+
+class ConditionalBatchNorm(ModulatedBatchNorm):
+    """The condition is a label, which picks a row of each table."""
 
     def __init__(self, channels: int, classes: int) -> None:
         super().__init__(channels)
@@ -104,7 +118,46 @@ class ConditionalBatchNorm(RunningStats):
         nn.init.normal_(self.gain.weight, std=0.02)
         nn.init.normal_(self.bias.weight, std=0.02)
 
-    def forward(self, x: Tensor, label: Tensor) -> Tensor:
-        gain = 1 + self.gain(label)[..., None, None]
-        bias = self.bias(label)[..., None, None]
-        return (self.normalise(x) * gain).add_(bias)
+
+class SharedBatchNorm(ModulatedBatchNorm):
+    """The condition is a vector of `features`."""
+
+    def __init__(self, channels: int, features: int) -> None:
+        super().__init__(channels)
+        self.gain = SNLinear(features, channels, bias=False)
+        self.bias = SNLinear(features, channels, bias=False)
+
+
+class Attention(nn.Module):
+    """x + gamma * o(values weighed by the softmax of queries . keys), with no scaling."""
+
+    def __init__(self, channels: int) -> None:
+        super().__init__()
+        if channels < 8:
+            raise ValueError(f"attention needs at least 8 channels, not {channels}")
+        self.theta = SNConv2d(channels, channels // 8, 1, bias=False)  # queries
+        self.phi = SNConv2d(channels, channels // 8, 1, bias=False)  # keys
+        self.g = SNConv2d(channels, channels // 2, 1, bias=False)  # values
+        self.o = SNConv2d(channels // 2, channels, 1, bias=False)
+        self.gamma = nn.Parameter(torch.zeros(()))
+
+    def forward(self, xs: list[Tensor]) -> list[Tensor]:
+        """Takes each NICE branch."""
+        projections = (layer.on_each(xs) for layer in (self.theta, self.phi, self.g))
+        attended = self.o.on_each([attend(*qkv) for qkv in zip(*projections, strict=True)])
+        return [x + self.gamma * y for x, y in zip(xs, attended, strict=True)]
+
+
+def attend(queries: Tensor, keys: Tensor, values: Tensor) -> Tensor:
+    keys, values = (F.max_pool2d(x, 2).flatten(2) for x in (keys, values))  # B x C x n/4
+    weights = (queries.flatten(2).mT @ keys).softmax(2)  # B x n x n/4
+    return (values @ weights.mT).unflatten(2, queries.shape[2:])
+
+
+def configure(network: nn.Module, settings: Settings) -> None:
+    """Applies sn-eps and init. Layers start as n02 has them."""
+    for layer in network.modules():
+        if isinstance(layer, SpectralNorm):
+            layer.eps = settings.sn_eps
+        if settings.init == "ortho" and isinstance(layer, SpectralNorm | nn.Embedding):
+            nn.init.orthogonal_(layer.weight)

@@ -9,17 +9,18 @@ from torch import Tensor
 from .settings import Settings
 
 Branches = list[Tensor]
-Noise = dict[tuple[int, str], Tensor]  # (block from 1, site) -> branches x rows x C
+Site = tuple[int, str]  # a block from 1, and c1, c2 or cs
+Noise = dict[Site, Tensor]  # branches x rows x C
 
 
-def noise_sites(settings: Settings) -> list[tuple[int, str]]:
+def noise_sites(settings: Settings) -> list[Site]:
     if settings.reg == "none":
         return []
     return [
         (block, site)
         for block in settings.noisy_blocks
         for site in settings.noise_sites.split(",")
-        if site != "cs" or block <= 2  # blocks 3 and 4 have identity skips
+        if site != "cs" or settings.has_skip_conv(block)
     ]
 
 

@@ -8,10 +8,20 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from . import nice
+from . import augment, losses, nice
+from . import stylegan2_layers as style
 from .biggan import DBlock, GBlock, upsample
 from .case import Case, Tensors
-from .layers import BatchNorm, ConditionalBatchNorm, SNConv2d, SNEmbedding, SNLinear
+from .layers import (
+    Attention,
+    BatchNorm,
+    ConditionalBatchNorm,
+    SharedBatchNorm,
+    SNConv2d,
+    SNEmbedding,
+    SNLinear,
+    configure,
+)
 from .settings import Settings
 
 Layer = TypeVar("Layer", bound=nn.Module)
@@ -39,6 +49,9 @@ class Piece:
     def x(self, channels: int = ANY) -> Tensor:
         return self.variable("x", ANY, channels, ANY, ANY)
 
+    def square(self, channels: int = ANY) -> Tensor:
+        return self.variable("x", ANY, channels, *2 * [self.case.get("in.x", *4 * [ANY]).shape[3]])
+
     def label(self, rows: int = ANY) -> Tensor:
         label = self.case.get("in.label", rows).to(self.device, torch.int64)
         if ((label < 0) | (label >= self.classes)).any():
@@ -49,12 +62,12 @@ class Piece:
         return float(self.case.get("beta"))
 
     def layer(self, prefix: str, module: Layer) -> Layer:
-        module.to(self.device, self.dtype)
+        configure(module.to(self.device, self.dtype), self.settings)
         parameters = dict(module.named_parameters(prefix))
         self.parameters |= parameters
         for name, tensor in module.state_dict(prefix=f"{prefix}.").items():
             tensor.copy_(self.case.get(name, *tensor.shape))
-            if name not in parameters:
+            if name not in parameters and not name.endswith(".noise_const"):
                 self.buffers[name] = tensor
         return module
 
@@ -92,9 +105,10 @@ def consistency(p: Piece) -> Tensor:
     return nice.consistency([f1, p.variable("f2", *f1.shape)], p.settings.reduction)
 
 
-def hinge(p: Piece) -> Tensor:
-    fake, real = p.variable("fake", ANY), p.variable("real", ANY)
-    return F.relu(1 + fake).mean() + F.relu(1 - real).mean()
+def omni(p: Piece, with_reals: bool) -> Tensor:
+    fake = p.variable("fake", ANY, p.classes + 2)
+    real = p.variable("real", ANY, p.classes + 2) if with_reals else None
+    return losses.omni(fake, real, p.label(len(fake if real is None else real)))
 
 
 def spectral_conv(p: Piece) -> Tensor:
@@ -122,7 +136,8 @@ def conditional_batch_norm(p: Piece) -> Tensor:
 
 def g_block(p: Piece) -> Tensor:
     x = p.x(p.width)
-    return p.layer("G.blocks.0.0", GBlock(p.width, p.classes))(x, p.label(len(x)))
+    block = GBlock(p.width, p.width, partial(ConditionalBatchNorm, classes=p.classes))
+    return p.layer("G.blocks.0.0", block)(x, p.label(len(x)))
 
 
 def d_block(number: int, p: Piece) -> Tensor:
@@ -132,7 +147,7 @@ def d_block(number: int, p: Piece) -> Tensor:
         for block, site in nice.noise_sites(p.settings)
         if block == number
     }
-    layer = p.layer(f"D.blocks.{number - 1}.0", DBlock(number, p.width, nn.ReLU()))
+    layer = p.layer(f"D.blocks.{number - 1}.0", DBlock(number, p.settings, nn.ReLU()))
     return layer([x], nice.multipliers(normal, p.beta()))[0]
 
 
@@ -141,6 +156,50 @@ def head(p: Piece) -> Tensor:
     unconditional = p.layer("D.linear", SNLinear(p.width, 1))(f).squeeze(1)
     embedding = p.layer("D.embed", SNEmbedding(p.classes, p.width))(p.label(len(f)))
     return unconditional + (embedding * f).sum(1)
+
+
+def shared_batch_norm(p: Piece) -> Tensor:
+    x = p.x(p.width)
+    q = p.variable("q", len(x), ANY)
+    return F.relu(p.layer("G.bn", SharedBatchNorm(p.width, q.shape[1]))(x, q))
+
+
+def attention(p: Piece) -> Tensor:
+    x = p.x()
+    return p.layer("D.attention", Attention(x.shape[1]))([x])[0]
+
+
+def filtered_conv(convolve: Callable[[Tensor, Tensor], Tensor], p: Piece) -> Tensor:
+    x = p.x()
+    return convolve(x, p.variable("weight", p.width, x.shape[1], 3, 3))
+
+
+def modulated_conv(p: Piece, up: bool) -> Tensor:
+    x, latent_dim = p.square(), p.settings.latent_dim
+    side = x.shape[3] * (2 if up else 1)
+    w, noise = (
+        p.variable("w", len(x), latent_dim),
+        p.constant("pixel_noise.layer", len(x), 1, side, side),
+    )
+    layer = style.ModulatedConv(x.shape[1], p.width, latent_dim, side, up=up)
+    return p.layer("G.layer", layer)(x, w, noise)
+
+
+def to_rgb(p: Piece) -> Tensor:
+    x, latent_dim = p.x(), p.settings.latent_dim
+    w = p.variable("w", len(x), latent_dim)
+    return p.layer("G.layer", style.ToRGB(x.shape[1], latent_dim))(x, w)
+
+
+def augmented(kind: str, p: Piece) -> Tensor:
+    x = p.square(3)
+    draws = {
+        name: p.case.get(f"in.aug.fake.{name}", len(x), columns)
+        for name, columns in augment.COLUMNS[kind].items()
+    }
+    if kind == "da":
+        return augment.diffaugment(x, draws["uniform"], p.settings.da_policy)
+    return augment.ada(x, draws, float(p.case.get("ada.p")))
 
 
 PIECES: dict[str, Callable[[Piece], Tensor]] = {
@@ -152,11 +211,14 @@ PIECES: dict[str, Callable[[Piece], Tensor]] = {
     "upsample": lambda p: upsample(p.x()),
     "relu": lambda p: F.relu(p.x()),
     "tanh": lambda p: p.x().tanh(),
-    "softplus": lambda p: F.softplus(p.x(), threshold=40),
+    "softplus": lambda p: losses.softplus(p.x()),
     "sum_pool": lambda p: p.x().sum((2, 3)),
     "adaptive_noise": adaptive_noise,
     "consistency": consistency,
-    "hinge": hinge,
+    "hinge": lambda p: losses.hinge(p.variable("fake", ANY), p.variable("real", ANY)),
+    "logistic": lambda p: losses.logistic(p.variable("fake", ANY), p.variable("real", ANY)),
+    "omni": partial(omni, with_reals=True),
+    "omni_g": partial(omni, with_reals=False),
     "spectral_conv": spectral_conv,
     "spectral_linear": spectral_linear,
     "spectral_embedding": spectral_embedding,
@@ -167,4 +229,16 @@ PIECES: dict[str, Callable[[Piece], Tensor]] = {
     "d_block_2": partial(d_block, 2),
     "d_block_3": partial(d_block, 3),
     "head": head,
+    "shared_batch_norm": shared_batch_norm,
+    "attention": attention,
+    "fir_downsample": lambda p: style.fir_downsample(p.x()),
+    "fir_upsample": lambda p: style.fir_upsample(p.x()),
+    "conv3x3_fir_down": partial(filtered_conv, style.conv3x3_fir_down),
+    "conv3x3_fir_up": partial(filtered_conv, style.conv3x3_fir_up),
+    "modulated_conv": partial(modulated_conv, up=False),
+    "modulated_conv_up": partial(modulated_conv, up=True),
+    "to_rgb": to_rgb,
+    "minibatch_std": lambda p: style.minibatch_std(p.x(), p.settings.std_group),
+    "diffaugment": partial(augmented, "da"),
+    "ada": partial(augmented, "ada"),
 }

@@ -5,12 +5,17 @@ from typing import Any
 import torch
 from torch import nn
 
-from .case import Case, Tensors, adam_state, load_draws, load_state
+from . import biggan, stylegan2
+from .case import Case, Tensors, adam_state, join, load_draws, load_state, moving_state
 from .layers import SpectralNorm
 from .pieces import replay_piece
-from .step import Forward, Trainer, schedule
+from .schedules import TRAINS, schedule
+from .step import Forward, Trainer
 
 DTYPES = ("f64", "f32", "tf32", "bf16")
+LONE_ONLY = ("augmented", "logits")  # left out of the short list of a part or an iteration's step
+
+Outputs = dict[nn.Module, Any]  # a tensor in G, one per branch in D
 
 
 def replay(case: Case, device: str = "cpu", dtype: str = "f64") -> Case:
@@ -21,6 +26,11 @@ def replay(case: Case, device: str = "cpu", dtype: str = "f64") -> Case:
         return in_order(case, replay_piece(case, device, storage, bf16=dtype == "bf16"))
     trainer = Trainer(case.settings, device, storage, bf16=dtype == "bf16")
     load_state(case, trainer)
+    return replay_on(trainer, case)
+
+
+def replay_on(trainer: Trainer, case: Case) -> Case:
+    """The trainer already holds the case's state."""
     run = replay_iteration if trainer.settings.step == "iteration" else replay_step
     return in_order(case, run(case, trainer))
 
@@ -31,17 +41,14 @@ def in_order(case: Case, tensors: Tensors) -> Case:
 
 
 def replay_step(case: Case, trainer: Trainer) -> Tensors:
-    network = trainer.settings.step.upper()
-    results, forward = traced_forward(case, trainer, network)
-    results |= prefixed("loss", forward.losses)
-
-    parameters = from_the_loss(trainer, network)
-    for term in ("adversarial", "consistency") if trainer.settings.reg == "nice" else ():
-        grads = torch.autograd.grad(
-            forward.losses[term], [*parameters.values()], retain_graph=True, materialize_grads=True
-        )
-        results |= prefixed(f"grad.{term}", dict(zip(parameters, grads, strict=True)))
-    trainer.update(forward)
+    kind = trainer.settings.step
+    network, draws = TRAINS[kind], load_draws(case, trainer, "", kind)
+    results: Tensors = {}
+    if trainer.settings.accumulate > 1:
+        results |= short_list("", trainer.step(kind, draws))
+    else:
+        seen = hooked(trainer)
+        trainer.step(kind, draws, lambda forward: results.update(long_list(trainer, forward, seen)))
     results |= prefixed("grad", gradients(trainer, network))
 
     results |= prefixed("new", adam_state(trainer, network))
@@ -49,21 +56,17 @@ def replay_step(case: Case, trainer: Trainer) -> Tensors:
         frozen = {} if name == network else dict(module.named_parameters())
         changed = {key: t for key, t in module.state_dict().items() if key not in frozen}
         results |= prefixed(f"new.{name}", changed)
-    return results
+    return results | prefixed("new", moving_state(trainer))
 
 
 def replay_iteration(case: Case, trainer: Trainer) -> Tensors:
-    draws = {
-        scope: load_draws(case, trainer, scope, network)
-        for scope, network in schedule(trainer.settings)
-    }
+    steps = schedule(trainer.settings, trainer.iteration)
+    draws = {scope: load_draws(case, trainer, scope, kind) for scope, kind in steps}
     results: Tensors = {}
 
-    def record(scope: str, forward: Forward) -> None:
-        outputs = {"fake": forward.fake} | features(forward) | scores(forward)
-        results.update(prefixed(f"out.{scope}", outputs))
-        results.update(prefixed(f"loss.{scope}", forward.losses))
-        results.update(prefixed(f"grad.{scope}", gradients(trainer, forward.network)))
+    def record(scope: str, passes: list[Forward]) -> None:
+        results.update(short_list(scope, passes))
+        results.update(prefixed(f"grad.{scope}", gradients(trainer, TRAINS[passes[0].kind])))
 
     r = trainer.iterate(lambda scope: draws[scope], record)
     results["out.r"] = torch.tensor(r, dtype=torch.float64)
@@ -71,53 +74,84 @@ def replay_iteration(case: Case, trainer: Trainer) -> Tensors:
     results |= prefixed("new.G", trainer.G.state_dict())
     results |= prefixed("new.D", trainer.D.state_dict())
     results["new.beta"] = torch.tensor(trainer.beta, dtype=torch.float64)
+    results |= prefixed("new", moving_state(trainer))
     results |= prefixed("new.G_ema", trainer.G_ema.state_dict())
     results["new.iteration"] = torch.tensor(trainer.iteration)
     return results
 
 
-def traced_forward(case: Case, trainer: Trainer, network: str) -> tuple[Tensors, Forward]:
-    """The forward pass, with hooks that keep the output of each block."""
-    G, D, settings = trainer.G, trainer.D, trainer.settings
-    seen: dict[nn.Module, Any] = {}  # a tensor in G, one per branch in D
-    for module in (G.linear, *G.chain, *D.chain):
-        module.register_forward_hook(lambda module, _, output: seen.update({module: output}))
-    forward = trainer.forward(network, load_draws(case, trainer, "", network))
+def short_list(scope: str, passes: list[Forward]) -> Tensors:
+    results: Tensors = {}
+    for k, forward in enumerate(passes, 1):
+        part = f"p{k}" if len(passes) > 1 else ""
+        out = {name: t for name, t in forward.out.items() if name not in LONE_ONLY}
+        results |= prefixed(join("out", scope, part), out)
+        results |= prefixed(join("loss", scope, part), forward.losses)
+    return results
 
-    out = sigmas(G.linear, "G.linear")
-    out["G.linear"] = seen[G.linear].unflatten(1, (-1, 4, 4))
-    for i, g_block in enumerate(G.chain):
-        out |= sigmas(g_block, f"G.blocks.{i}.0")
-        out[f"G.block.{i + 1}"] = seen[g_block]
-    out |= sigmas(G.output_layer, "G.output_layer")
-    out["fake"] = forward.fake
-    for i, d_block in enumerate(D.chain):
-        out |= sigmas(d_block, f"D.blocks.{i}.0")
-        out[f"D.block.{i + 1}.1"] = seen[d_block][0]
+
+def long_list(trainer: Trainer, forward: Forward, seen: Outputs) -> Tensors:
+    """A lone step's. In a D or G step that adds each block's output and each term's gradients."""
+    if forward.kind not in ("d", "g"):
+        return prefixed("out", forward.out) | prefixed("loss", forward.losses)
+
+    def outputs(*names: str) -> Tensors:
+        return {name: forward.out[name] for name in names if name in forward.out}
+
+    out = g_trace(trainer.G, seen) | outputs("fake", "augmented") | d_trace(trainer, seen)
+    out |= outputs("f1", "f2") | sigmas(trainer.D, "D") | outputs("logits", "score", "r")
+    results = prefixed("out", out) | prefixed("loss", forward.losses)
+    parameters = from_the_loss(trainer, TRAINS[forward.kind])
+    for term in ("adversarial", "consistency") if trainer.settings.reg == "nice" else ():
+        grads = torch.autograd.grad(
+            forward.losses[term], [*parameters.values()], retain_graph=True, materialize_grads=True
+        )
+        results |= prefixed(f"grad.{term}", dict(zip(parameters, grads, strict=True)))
+    return results
+
+
+def hooked(trainer: Trainer) -> Outputs:
+    """Fills with the outputs of the blocks as they run."""
+    G = trainer.G
+    seen: Outputs = {}
+    first = G.linear if isinstance(G, biggan.Generator) else G.mapping
+    for module in (first, *G.chain, *trainer.D.chain):
+        module.register_forward_hook(lambda module, _, output: seen.update({module: output}))
+    return seen
+
+
+def g_trace(G: biggan.Generator | stylegan2.Generator, seen: Outputs) -> Tensors:
+    if isinstance(G, stylegan2.Generator):
+        out = {"G.w": seen[G.mapping].chunk(2)[0]}  # z's rows, and then z2's
+    else:
+        out = sigmas(G.linear, "G.linear") | {"G.linear": seen[G.linear].unflatten(1, (-1, 4, 4))}
+    for i, block in enumerate(G.chain):
+        out |= sigmas(G, "G", f"blocks.{i}.0") | {f"G.block.{i + 1}": seen[block]}
+        out |= sigmas(G, "G", f"blocks.{i}.1")
+    return out | sigmas(G, "G")
+
+
+def d_trace(trainer: Trainer, seen: Outputs) -> Tensors:
+    D, settings = trainer.D, trainer.settings
+    out: Tensors = {}
+    for i, block in enumerate(D.chain):
+        out |= sigmas(D, "D", f"blocks.{i}.0") | {f"D.block.{i + 1}.1": seen[block][0]}
         if settings.reg == "nice" and i + 1 >= settings.noisy_blocks.start:
-            out[f"D.block.{i + 1}.2"] = seen[d_block][-1]  # branch 1 again, before any noise
-    out |= features(forward)
-    out |= sigmas(D.linear, "D.linear") | sigmas(D.embed, "D.embed")
-    out |= scores(forward)
-    return prefixed("out", out), forward
+            out[f"D.block.{i + 1}.2"] = seen[block][-1]  # branch 1 again, before any noise
+        out |= sigmas(D, "D", f"blocks.{i}.1")
+    return out
 
 
 def prefixed(prefix: str, tensors: Tensors) -> Tensors:
     return {f"{prefix}.{name}": tensor for name, tensor in tensors.items()}
 
 
-def sigmas(module: nn.Module, name: str) -> Tensors:
-    layers = module.named_modules(prefix=name)
-    return {f"sigma.{key}": layer.sigma for key, layer in layers if isinstance(layer, SpectralNorm)}
-
-
-def features(forward: Forward) -> Tensors:
-    return {f"f{branch}": f for branch, f in enumerate(forward.features, 1)}
-
-
-def scores(forward: Forward) -> Tensors:
-    r = {"r": forward.real_signs.mean()} if forward.network == "D" else {}
-    return {"score": forward.score} | r
+def sigmas(module: nn.Module, name: str, within: str = "") -> Tensors:
+    return {
+        f"sigma.{key}": layer.sigma
+        for key, layer in module.named_modules(prefix=name)
+        if isinstance(layer, SpectralNorm) and key.startswith(join(name, within))
+    }
 
 
 def from_the_loss(trainer: Trainer, network: str) -> Tensors:

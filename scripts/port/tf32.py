@@ -15,6 +15,7 @@ OPERANDS = {
     "aten.convolution.default": (0, 1),
     "aten.convolution_backward.default": (0, 1, 2),
     "aten.mm.default": (0, 1),
+    "aten.bmm.default": (0, 1),
     "aten.addmm.default": (1, 2),
 }
 
@@ -34,7 +35,10 @@ class Emulation(TorchDispatchMode):
         kwargs: Mapping[str, Any] | None = None,
     ) -> object:
         operands = OPERANDS.get(str(func), ())
-        args = [rounded(x) if i in operands else x for i, x in enumerate(args)]
+        args = [
+            rounded(x) if i in operands and x.dtype == torch.float32 else x
+            for i, x in enumerate(args)
+        ]
         return func(*args, **(kwargs or {}))
 
 
