@@ -63,11 +63,11 @@ static void resize_image(const void *context, long index, void *error) {
                   dataset_image(job->to, index), error);
 }
 
-static bool resize_all(const DataRequest *request, Dataset *data, Error *error) {
-    if (data->size == request->size)
+bool dataset_resize(const DataRequest *request, long size, Dataset *data, Error *error) {
+    if (data->size == size)
         return true;
     Dataset original = *data;
-    *data = (Dataset){.size = request->size, .classes = original.classes};
+    *data = (Dataset){.size = size, .classes = original.classes};
     Workers workers = dataset_workers(request);
     Error *errors = memory_new(workers.threads, sizeof *errors, error);
     bool ok = errors && dataset_reserve(data, original.count, error);
@@ -85,8 +85,9 @@ static bool resize_all(const DataRequest *request, Dataset *data, Error *error) 
 
 bool dataset_read(const DataRequest *request, Dataset *data, Error *error) {
     bool is_final = false;
-    bool ok = source_load(request, data, &is_final, error) &&
-              (is_final || (subset_keep(request, data, error) && resize_all(request, data, error)));
+    bool ok = source_load(request, NULL, data, &is_final, error) &&
+              (is_final || (subset_keep(request, data, error) &&
+                            dataset_resize(request, request->size, data, error)));
     if (!ok)
         dataset_free(data);
     return ok;

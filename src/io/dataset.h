@@ -36,6 +36,21 @@ typedef struct {
 /* After a failure there is nothing to free. */
 bool dataset_read(const DataRequest *request, Dataset *data, Error *error);
 
+/* Takes a data set part by part, so that image files are never all in memory. Parts have no labels,
+ * and image files come in their order of storage. */
+typedef struct {
+    long first; /* if not 0, at most the first so many images, after any subset is drawn */
+    long least_size, most_size; /* bound the first image's own side, which a size of 0 asks for */
+    bool (*take)(const Dataset *part, void *context, Error *error);
+    void *context;
+} DataSink;
+
+bool dataset_stream(const DataRequest *request, const DataSink *sink, Error *error);
+
+/* The same for images in memory, whose labels may be NULL. request->path only names them. */
+bool dataset_pour(const DataRequest *request, const Dataset *data, const DataSink *sink,
+                  Error *error);
+
 /* CRC-32 of pixels and labels: tells a resumed run whether its data has changed. */
 uint32_t dataset_checksum(const Dataset *data);
 

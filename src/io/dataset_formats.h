@@ -31,10 +31,22 @@ long *subset_draw(const DataRequest *request, long all, long *count, Error *erro
 bool subset_keep(const DataRequest *request, Dataset *data, Error *error);
 
 /* Fills the empty `data` from a path of any kind. Image files come resized, and only the requested
- * subset of them; then *is_final is set. */
-bool source_load(const DataRequest *request, Dataset *data, bool *is_final, Error *error);
+ * subset of them; then *is_final is set. They may go to `sink`, unless that is NULL, and leave
+ * `data` with none. */
+bool source_load(const DataRequest *request, const DataSink *sink, Dataset *data, bool *is_final,
+                 Error *error);
 
-bool image_files_load(Listing *listing, Dataset *data, Error *error);
+bool image_files_load(Listing *listing, const DataSink *sink, Dataset *data, Error *error);
+
+/* Resizes every image. On failure the caller frees `data`. */
+bool dataset_resize(const DataRequest *request, long size, Dataset *data, Error *error);
+
+enum { PART_IMAGES = 32 }; /* for each thread, in one part for a sink */
+
+long sink_size(const DataSink *sink, long own_side);
+
+/* How many of `count` images it wants. */
+long sink_count(const DataSink *sink, long count);
 
 /* Appends the records of one CIFAR-10 or CIFAR-100 file. */
 bool cifar_append(const char *path, Dataset *data, Error *error);

@@ -1,5 +1,5 @@
 /* Decodes a listing's images in parallel, a round of files at a time, each straight into its place
- * in the data set. */
+ * in the data set, or in a part that goes to a sink. */
 #include <stdlib.h>
 
 #include "base/memory.h"
@@ -25,7 +25,9 @@ typedef struct {
     Listing *listing;
     Dataset *data;
     Workers workers;
-    Pick *picks; /* data->count of them, in the order of reading */
+    const DataSink *sink; /* if not NULL, `data` holds one round */
+    Pick *picks;          /* in the order of reading */
+    long count;           /* of picks */
     File *round;
 } Job;
 
@@ -34,17 +36,18 @@ static int compare_positions(const void *a, const void *b) {
     return (first > second) - (first < second);
 }
 
-static bool pick_subset(const DataRequest *request, Pick *picks, long *count, Error *error) {
+static bool draw_places(const DataRequest *request, Pick *picks, long *count, Error *error) {
     long all = *count, *order = subset_draw(request, all, count, error);
     if (!order)
         return false;
     for (long place = 0; place < all; place++)
         picks[order[place]].place = place;
-    for (long i = 0, kept = 0; i < all; i++)
-        if (picks[i].place < *count)
-            picks[kept++] = picks[i];
     free(order);
     return true;
+}
+
+static long round_files(const Job *job) {
+    return (job->sink ? PART_IMAGES : ROUND_FILES) * (long)job->workers.threads;
 }
 
 static bool pick(Job *job, bool only_subset, Error *error) {
@@ -55,9 +58,14 @@ static bool pick(Job *job, bool only_subset, Error *error) {
             job->picks[count] = (Pick){&listing->entries[i], count};
             count++;
         }
-    if (only_subset && !pick_subset(listing->request, job->picks, &count, error))
+    if (only_subset && !draw_places(listing->request, job->picks, &count, error))
         return false;
+    count = job->sink ? sink_count(job->sink, count) : count;
+    for (long i = 0; i < listing->images; i++)
+        if (job->picks[i].place < count)
+            job->picks[job->count++] = job->picks[i];
     qsort(job->picks, count, sizeof(Pick), compare_positions);
+    count = job->sink ? min_long(count, round_files(job)) : count;
     if (!dataset_reserve(job->data, count, error))
         return false;
     job->data->count = count;
@@ -68,11 +76,13 @@ static bool pick(Job *job, bool only_subset, Error *error) {
 static long begin_round(const Job *job) {
     Listing *listing = job->listing;
     long threads = job->workers.threads, done = listing->state.done, count = 0;
-    long most = min_long(ROUND_FILES * threads, job->data->count - done);
+    long most = min_long(round_files(job), job->count - done);
     for (long bytes = 0; count < most && (bytes < ROUND_BYTES * threads || count < threads);
          count++) {
         File *file = &job->round[count];
         *file = (File){.pick = job->picks[done + count]};
+        if (job->sink)
+            file->pick.place = count;
         bytes += file->pick.entry->size;
         if (listing->is_archive)
             file->bytes = listing_read(listing, file->pick.entry, &file->error);
@@ -96,7 +106,8 @@ static void decode_file(const void *context, long index, void *scratch) {
 static bool settle(const Job *job, const File *file, Error *error) {
     Listing *listing = job->listing;
     nicegan_status status = file->error.status;
-    job->data->labels[file->pick.place] = status == NICEGAN_OK ? file->pick.entry->label : NO_LABEL;
+    long label = job->sink ? 0 : file->pick.entry->label;
+    job->data->labels[file->pick.place] = status == NICEGAN_OK ? label : NO_LABEL;
     listing->state.done++;
     if (status == NICEGAN_OK)
         return true;
@@ -111,9 +122,25 @@ static bool settle(const Job *job, const File *file, Error *error) {
     return true;
 }
 
+static void close_gaps(Dataset *data) {
+    long kept = 0;
+    for (long i = 0; i < data->count; i++)
+        if (data->labels[i] != NO_LABEL)
+            dataset_copy_image(data, kept++, data, i);
+    data->count = kept;
+}
+
+static bool pass_round(const Job *job, long count, Error *error) {
+    job->data->count = count;
+    close_gaps(job->data);
+    bool ok = job->data->count == 0 || job->sink->take(job->data, job->sink->context, error);
+    job->data->count = 0;
+    return ok;
+}
+
 static bool decode_all(const Job *job, Error *error) {
     Listing *listing = job->listing;
-    listing->state.total = job->data->count;
+    listing->state.total = job->count;
     while (listing->state.done < listing->state.total) {
         listing_report(listing);
         long count = begin_round(job);
@@ -121,6 +148,8 @@ static bool decode_all(const Job *job, Error *error) {
         for (long i = 0; i < count; i++)
             if (!settle(job, &job->round[i], error))
                 return false;
+        if (job->sink && !pass_round(job, count, error))
+            return false;
     }
     return true;
 }
@@ -141,17 +170,9 @@ static bool check_no_class_is_lost(const Job *job, Error *error) {
     return ok;
 }
 
-static void close_gaps(Dataset *data) {
-    long kept = 0;
-    for (long i = 0; i < data->count; i++)
-        if (data->labels[i] != NO_LABEL)
-            dataset_copy_image(data, kept++, data, i);
-    data->count = kept;
-}
-
 static bool load(Job *job, Error *error) {
     const DataRequest *request = job->listing->request;
-    if (!request->options.skip_bad)
+    if (!request->options.skip_bad || job->sink)
         return pick(job, request->options.subset.value > 0, error) && decode_all(job, error);
     /* A subset is drawn from the good images, and only decoding tells which those are. */
     if (!pick(job, false, error) || !decode_all(job, error) || !check_no_class_is_lost(job, error))
@@ -160,13 +181,32 @@ static bool load(Job *job, Error *error) {
     return subset_keep(request, job->data, error);
 }
 
-bool image_files_load(Listing *listing, Dataset *data, Error *error) {
-    Job job = {listing, data, dataset_workers(listing->request), NULL, NULL};
-    data->size = listing->request->size;
+/* Of the first image that can be read. The others are reported when their turn comes. */
+static long own_side(Listing *listing, long enough) {
+    long side = 0;
+    for (const Entry *entry = listing->entries; !side && entry < listing->entries + listing->count;
+         entry++) {
+        Error ignored;
+        uint8_t *bytes = entry->is_image ? listing_read(listing, entry, &ignored) : NULL;
+        side = bytes ? image_side(bytes, entry->size, enough) : 0;
+        free(bytes);
+    }
+    return side;
+}
+
+bool image_files_load(Listing *listing, const DataSink *sink, Dataset *data, Error *error) {
+    const DataRequest *request = listing->request;
+    bool needs_all = request->options.skip_bad && request->options.subset.value > 0;
+    Job job = {.listing = listing,
+               .data = data,
+               .workers = dataset_workers(request),
+               .sink = needs_all ? NULL : sink};
+    data->size = sink && !request->size ? sink_size(sink, own_side(listing, sink->most_size))
+                                        : request->size;
     job.picks = memory_new(listing->images, sizeof(Pick), error);
-    job.round = memory_new(ROUND_FILES * job.workers.threads, sizeof(File), error);
-    bool ok = job.picks && job.round && labels_assign(listing, &data->classes, error) &&
-              load(&job, error);
+    job.round = memory_new(round_files(&job), sizeof(File), error);
+    bool ok = job.picks && job.round &&
+              (job.sink || labels_assign(listing, &data->classes, error)) && load(&job, error);
     free(job.picks);
     free(job.round);
     listing->state.finished = true;

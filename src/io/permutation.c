@@ -3,19 +3,14 @@
 #include <assert.h>
 
 /* MT19937 (Matsumoto and Nishimura, 1998), twisting one word at each draw. */
-enum { WORDS = 624, MIDDLE = 397 };
+enum { WORDS = TWISTER_WORDS, MIDDLE = 397 };
 
-typedef struct {
-    uint32_t state[WORDS];
-    int next;
-} Twister;
-
-static void twister_seed(Twister *twister, uint32_t seed) {
-    uint32_t *state = twister->state;
-    state[0] = seed;
+Twister twister_new(uint32_t seed) {
+    Twister twister = {.state = {seed}};
+    uint32_t *state = twister.state;
     for (uint32_t i = 1; i < WORDS; i++)
         state[i] = 1812433253U * (state[i - 1] ^ (state[i - 1] >> 30)) + i;
-    twister->next = 0;
+    return twister;
 }
 
 static uint32_t twister_draw(Twister *twister) {
@@ -40,15 +35,18 @@ static uint32_t draw_at_most(Twister *twister, uint32_t most) {
     return value;
 }
 
-void numpy_permutation(long *order, long count, uint32_t seed) {
+void twister_permute(Twister *twister, long *order, long count) {
     assert(count <= UINT32_MAX);
-    Twister twister;
-    twister_seed(&twister, seed);
     for (long i = 0; i < count; i++)
         order[i] = i;
     for (long i = count - 1; i > 0; i--) {
-        long j = draw_at_most(&twister, (uint32_t)i), moved = order[i];
+        long j = draw_at_most(twister, (uint32_t)i), moved = order[i];
         order[i] = order[j];
         order[j] = moved;
     }
+}
+
+void numpy_permutation(long *order, long count, uint32_t seed) {
+    Twister twister = twister_new(seed);
+    twister_permute(&twister, order, count);
 }

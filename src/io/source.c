@@ -138,7 +138,8 @@ static bool read_listed_cifar(Listing *listing, Dataset *data, Error *error) {
     return first || fail_without_source(listing, error);
 }
 
-bool source_load(const DataRequest *request, Dataset *data, bool *is_final, Error *error) {
+bool source_load(const DataRequest *request, const DataSink *sink, Dataset *data, bool *is_final,
+                 Error *error) {
     const char *path = request->path;
     *data = (Dataset){.size = DATASET_SIDE};
     if (path_is_folder(path)) {
@@ -155,7 +156,8 @@ bool source_load(const DataRequest *request, Dataset *data, bool *is_final, Erro
     Listing listing;
     bool ok = listing_open(&listing, request, error);
     *is_final = listing.images > 0;
-    ok = ok && (*is_final ? image_files_load : read_listed_cifar)(&listing, data, error);
+    ok = ok && (*is_final ? image_files_load(&listing, sink, data, error)
+                          : read_listed_cifar(&listing, data, error));
     listing_close(&listing);
     return ok;
 }
