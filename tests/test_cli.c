@@ -51,7 +51,7 @@ static const char *const MISTAKES[][3] = {
     {"--subset", "0.5", "not a share"},
     {"--classes", "3", "unknown option --classes"},
     {"--kernels", "fast", "no such kernels"},
-    {"--size", "48", "the only value is 32"},
+    {"--size", "48", "this model has 32 and 64"},
     {"stray", NULL, "unexpected argument 'stray'"},
 };
 

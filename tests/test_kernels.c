@@ -10,7 +10,7 @@
 #include "base/random.h"
 #include "kernels/backend.h"
 
-enum { MAX_BUFFERS = 96, GUARD = 64, RANDOM_SHAPES = 12 };
+enum { MAX_BUFFERS = 128, GUARD = 64, RANDOM_SHAPES = 12 };
 
 typedef struct {
     const Backend *backend;
@@ -89,35 +89,91 @@ static long volume(Extent size) {
 /* An affine source has two branches if the batch is even. An upsampled one needs even sides. */
 static Source make_source(Rig *rig, Extent size, long kind) {
     Source source = {.size = size, .x.repeat = 1, .slope = 0.2, .gain = 0.5};
-    if (kind % 3 == SOURCE_AFFINE) {
+    if (kind % 4 == SOURCE_AFFINE) {
         source.kind = SOURCE_AFFINE;
         source.x.repeat = 2 - size.n % 2;
-        source.scale = (PerImage){normal(rig, size.n * size.c).data, 1};
         source.shift = (PerImage){normal(rig, size.c).data, size.n};
-    } else if (kind % 3 == SOURCE_UPSAMPLE && size.h % 2 == 0 && size.w % 2 == 0) {
+    } else if (kind % 4 == SOURCE_UPSAMPLE && size.h % 2 == 0 && size.w % 2 == 0) {
         source.kind = SOURCE_UPSAMPLE;
+        source.smooth = kind / 4 % 2;
     }
-    source.x.data =
-        normal(rig, volume(size) / source.x.repeat / (source.kind == SOURCE_UPSAMPLE ? 4 : 1)).data;
+    source.scale = (PerImage){normal(rig, size.n * size.c).data, 1};
+    if (kind % 4 == SOURCE_OUTER) {
+        source.kind = SOURCE_OUTER;
+        source.plane = normal(rig, volume(size) / size.c).data;
+    } else {
+        source.x.data =
+            normal(rig, volume(size) / source.x.repeat / (source.kind == SOURCE_UPSAMPLE ? 4 : 1))
+                .data;
+    }
     return source;
 }
 
+/* A frame holds images, or images at twice their size, inside a margin. */
+enum { MARGIN = 2 };
+
+typedef struct {
+    Extent size; /* of the images before any doubling */
+    long zoom;
+    bool smooth;
+    double *values;
+} Frame;
+
+static Frame new_frame(Rig *rig, Extent size, bool doubled, bool smooth) {
+    long zoom = 1 + doubled;
+    long pixels = size.n * (zoom * size.h + 2 * MARGIN) * (zoom * size.w + 2 * MARGIN);
+    return (Frame){size, zoom, doubled && smooth, zeros(rig, pixels * size.c)};
+}
+
+static double *frame_pixel(Frame frame, long n, long y, long x) {
+    long height = frame.zoom * frame.size.h + 2 * MARGIN,
+         width = frame.zoom * frame.size.w + 2 * MARGIN;
+    return frame.values + ((n * height + y + MARGIN) * width + x + MARGIN) * frame.size.c;
+}
+
+/* Spreads the images over the frame or, as its transpose, gathers the frame into the images. */
+static void exchange(Frame frame, double *images, bool spread) {
+    static const double SMOOTH[] = {1, 3, 3, 1};
+    Extent size = frame.size;
+    long taps = frame.smooth ? 4 : frame.zoom;
+    for (long pixel = 0; pixel < size.n * size.h * size.w; pixel++)
+        for (long tap = 0; tap < taps * taps; tap++) {
+            double weight = frame.smooth ? SMOOTH[tap / 4] * SMOOTH[tap % 4] : 1;
+            double *small = images + pixel * size.c;
+            double *large =
+                frame_pixel(frame, pixel / size.w / size.h,
+                            pixel / size.w % size.h * frame.zoom + tap / taps - frame.smooth,
+                            pixel % size.w * frame.zoom + tap % taps - frame.smooth);
+            for (long c = 0; c < size.c; c++)
+                *(spread ? large + c : small + c) += weight * (spread ? small[c] : large[c]);
+        }
+}
+
+static double *upsampled_values(Rig *rig, const Source *source) {
+    Extent size = source->size, small = {size.n, size.h / 2, size.w / 2, size.c};
+    double *x = zeros(rig, volume(small)), *values = zeros(rig, volume(size));
+    for (long i = 0; i < volume(small); i++)
+        x[i] = source->gain * at(rig, source->x.data, i);
+    Frame frame = new_frame(rig, small, true, source->smooth);
+    exchange(frame, x, true);
+    exchange((Frame){size, 1, false, frame.values}, values, false);
+    return values;
+}
+
 static double *source_values(Rig *rig, const Source *source) {
+    if (source->kind == SOURCE_UPSAMPLE)
+        return upsampled_values(rig, source);
     Extent size = source->size;
     long image = size.h * size.w * size.c;
     double *values = zeros(rig, volume(size));
     for (long i = 0; i < volume(size); i++) {
-        long n = i / image, y = i % image / (size.w * size.c), x = i / size.c % size.w,
-             c = i % size.c;
-        if (source->kind == SOURCE_UPSAMPLE) {
-            long from = ((n * size.h / 2 + y / 2) * size.w / 2 + x / 2) * size.c + c;
-            values[i] = source->gain * at(rig, source->x.data, from);
-            continue;
-        }
-        values[i] = at(rig, source->x.data, n / source->x.repeat * image + i % image);
+        long n = i / image, c = i % size.c;
+        double scale = at(rig, source->scale.data, n * size.c + c);
+        values[i] = source->kind == SOURCE_OUTER
+                        ? scale * at(rig, source->plane, i / size.c)
+                        : at(rig, source->x.data, n / source->x.repeat * image + i % image);
         if (source->kind == SOURCE_AFFINE) {
-            double v = values[i] * at(rig, source->scale.data, n * size.c + c) +
-                       at(rig, source->shift.data, c);
+            double v = values[i] * scale + at(rig, source->shift.data, c);
             values[i] = v > 0 ? v : source->slope * v;
         }
     }
@@ -161,30 +217,36 @@ static void expect_affine_grad(Rig *rig, const GradResults *got, const double *g
     expect_close(rig, "dshift", got->dshift, dshift);
 }
 
-/* y += conv(x, w) and dw += its gradient for dy, at the full resolution, tap by tap. */
-static void convolve(const Rig *rig, const Conv *conv, const double *x, const double *dy, double *y,
-                     double *dw) {
+/* y += conv(x, w) and dw += its gradient for dy, at the full resolution, tap by tap. Smoothing
+ * reaches one pixel past the edge. */
+static void convolve(Rig *rig, const Conv *conv, double *x, double *dy, double *y, double *dw) {
     ConvForm form = conv->form;
     Extent in = conv->x.size, out = conv->size;
-    long zoom = form.resample == RESAMPLE_UP ? 2 : 1, pool = form.resample == RESAMPLE_DOWN ? 2 : 1;
-    long height = in.h * zoom, width = in.w * zoom, taps = form.kernel * form.kernel;
+    Frame large_x = new_frame(rig, in, form.resample == RESAMPLE_UP, form.smooth);
+    Frame large_y = new_frame(rig, out, form.resample == RESAMPLE_DOWN, form.smooth);
+    Frame large_dy = new_frame(rig, out, form.resample == RESAMPLE_DOWN, form.smooth);
+    exchange(large_x, x, true);
+    exchange(large_dy, dy, true);
+    long height = in.h * large_x.zoom + 2, width = in.w * large_x.zoom + 2,
+         taps = form.kernel * form.kernel;
     for (long pixel = 0; pixel < in.n * height * width; pixel++)
         for (long tap = 0; tap < taps; tap++) {
-            long n = pixel / width / height, row = pixel / width % height, column = pixel % width;
-            long from_row = row + tap / form.kernel - form.kernel / 2;
-            long from_column = column + tap % form.kernel - form.kernel / 2;
-            if (from_row < 0 || from_row >= height || from_column < 0 || from_column >= width)
-                continue;
-            long from = ((n * in.h + from_row / zoom) * in.w + from_column / zoom) * in.c;
-            long to = ((n * out.h + row / pool) * out.w + column / pool) * out.c;
+            long n = pixel / width / height, row = pixel / width % height - 1,
+                 column = pixel % width - 1;
+            const double *from = frame_pixel(large_x, n, row + tap / form.kernel - form.kernel / 2,
+                                             column + tap % form.kernel - form.kernel / 2);
+            const double *g = frame_pixel(large_dy, n, row, column);
+            double *to = frame_pixel(large_y, n, row, column);
+            long turned = form.flipped ? taps - 1 - tap : tap;
             for (long o = 0; o < out.c; o++)
                 for (long i = 0; i < in.c; i++) {
-                    long w = form.transposed ? (i * out.c + o) * taps + taps - 1 - tap
-                                             : (o * in.c + i) * taps + tap;
-                    y[to + o] += form.gain * x[from + i] * at(rig, conv->weight, w);
-                    dw[w] += form.gain * x[from + i] * dy[to + o];
+                    long w = form.transposed ? (i * out.c + o) * taps + taps - 1 - turned
+                                             : (o * in.c + i) * taps + turned;
+                    to[o] += form.gain * from[i] * at(rig, conv->weight, w);
+                    dw[w] += form.gain * from[i] * g[o];
                 }
         }
+    exchange(large_y, y, false);
 }
 
 typedef struct {
@@ -287,15 +349,17 @@ static bool next_backend(Rig *rig, int *index) {
 }
 
 START_TEST(convolutions_match_their_definition) {
-    static const ConvForm FORMS[] = {{3, RESAMPLE_NONE, false, 1},
-                                     {3, RESAMPLE_DOWN, false, 0.25},
-                                     {3, RESAMPLE_UP, false, 1},
-                                     {1, RESAMPLE_NONE, false, -2}};
+    static const ConvForm FORMS[] = {
+        {.kernel = 3, .gain = 1},
+        {.kernel = 3, .resample = RESAMPLE_DOWN, .gain = 0.25},
+        {.kernel = 3, .resample = RESAMPLE_UP, .gain = 1},
+        {.kernel = 1, .gain = -2},
+        {.kernel = 3, .resample = RESAMPLE_UP, .gain = 0.0625, .smooth = true, .flipped = true}};
     Rig rig = {.seed = 1000L * _i};
     for (int index = 0; next_backend(&rig, &index);)
         for (long form = 0; form < COUNT_OF(FORMS); form++) {
             check_conv(&rig, conv_shape(_i), FORMS[form], _i + form);
-            check_conv(&rig, conv_shape(_i), conv_adjoint(FORMS[form]), _i + form + 4);
+            check_conv(&rig, conv_shape(_i), conv_adjoint(FORMS[form]), _i + form + 5);
         }
 }
 END_TEST
@@ -303,14 +367,21 @@ END_TEST
 static void check_image_kernels(Rig *rig, Extent size, long variation) {
     const Kernels *kernels = rig->backend->kernels;
     Source a = make_source(rig, size, variation), b = make_source(rig, size, variation / 3);
-    const double *x = source_values(rig, &a), *other = source_values(rig, &b);
+    double *x = source_values(rig, &a), *other = source_values(rig, &b);
     long count = volume(size), channels = size.n * size.c, image = count / size.n;
-    double *sum = zeros(rig, count), *pooled = zeros(rig, count / 4);
+    double *sum = zeros(rig, count), *pooled = zeros(rig, count / 4),
+           *weighed = zeros(rig, channels);
+    Tensor plane = normal(rig, count / size.c);
+    bool smooth = variation % 3 == 0;
+    Frame frame = new_frame(rig, (Extent){size.n, size.h / 2, size.w / 2, size.c}, true, smooth);
+    exchange((Frame){size, 1, false, frame.values}, x, true);
+    exchange(frame, pooled, false);
+    for (long i = 0; i < count / 4; i++)
+        pooled[i] *= 0.25;
     double *total = zeros(rig, channels), *spread = zeros(rig, channels);
     for (long i = 0; i < count; i++) {
-        long row = i / (size.w * size.c), column = i / size.c % size.w;
         sum[i] = x[i] + other[i];
-        pooled[(row / 2 * size.w / 2 + column / 2) * size.c + i % size.c] += 0.25 * x[i];
+        weighed[i / image * size.c + i % size.c] += x[i] * tensor_get(&plane, i / size.c);
         total[i / image * size.c + i % size.c] += x[i];
     }
     for (long i = 0; i < count; i++) {
@@ -325,8 +396,10 @@ static void check_image_kernels(Rig *rig, Extent size, long variation) {
     expect_close(rig, "store", y, x);
     kernels->add(&rig->workers, &a, &b, y.data);
     expect_close(rig, "add", y, sum);
-    kernels->pool(&rig->workers, &a, 0.25, small.data);
+    kernels->pool(&rig->workers, &a, smooth, 0.25, small.data);
     expect_close(rig, "pool", small, pooled);
+    kernels->weigh_pixels(&rig->workers, &a, plane.data, first.data);
+    expect_close(rig, "weigh_pixels", first, weighed);
     kernels->moments(&rig->workers, &a, first.data, second.data);
     expect_close(rig, "sum", first, total);
     expect_close(rig, "spread", second, spread);
@@ -414,12 +487,35 @@ START_TEST(axis_kernels_match_their_definition) {
 }
 END_TEST
 
+START_TEST(softmax_matches_its_definition) {
+    Axis axis = {AXES[_i].outer, AXES[_i].inner, 1};
+    long count = axis.outer * axis.count;
+    Rig rig = {0};
+    for (int index = 0; next_backend(&rig, &index); release(&rig)) {
+        Tensor x = normal(&rig, count), y = blank(&rig, count), log_sum = blank(&rig, axis.outer);
+        double *want = zeros(&rig, count), *sums = zeros(&rig, axis.outer);
+        for (long i = 0; i < count; i++) { /* past where a float's exp overflows */
+            tensor_put(&x, i, 100 + (i % 2 ? 1 : 20) * tensor_get(&x, i));
+            sums[i / axis.count] += exp(tensor_get(&x, i));
+        }
+        for (long i = 0; i < count; i++)
+            want[i] = exp(tensor_get(&x, i)) / sums[i / axis.count];
+        for (long row = 0; row < axis.outer; row++)
+            sums[row] = log(sums[row]);
+        rig.backend->kernels->softmax(&rig.workers, x.data, axis, y.data, NULL);
+        expect_close(&rig, "softmax", y, want);
+        rig.backend->kernels->softmax(&rig.workers, x.data, axis, NULL, log_sum.data);
+        expect_close(&rig, "log-sum-exp", log_sum, sums);
+    }
+}
+END_TEST
+
 START_TEST(matrix_products_match_their_definition) {
     long m = AXES[_i / 4].outer, k = AXES[_i / 4].count, n = AXES[_i / 4].inner;
     Rig rig = {0};
     for (int index = 0; next_backend(&rig, &index); release(&rig)) {
         Tensor a = normal(&rig, m * k), b = normal(&rig, k * n), y = blank(&rig, m * n);
-        Matmul product = {a.data, b.data, y.data, m, n, k, _i & 1, _i & 2};
+        Matmul product = {a.data, b.data, y.data, 1, m, n, k, _i & 1, _i & 2};
         double *want = zeros(&rig, m * n);
         for (long i = 0; i < m * n; i++)
             for (long j = 0; j < k; j++)
@@ -440,12 +536,13 @@ START_TEST(adam_matches_its_definition) {
         double *want = zeros(&rig, COUNT);
         for (long i = 0; i < COUNT; i++) {
             tensor_put(&v, i, 0.25);
-            double first = 0.5 * tensor_get(&m, i) + 0.5 * tensor_get(&g, i);
-            double second = 0.9 * 0.25 + 0.1 * pow(tensor_get(&g, i), 2);
+            double decayed = tensor_get(&g, i) + 0.7 * tensor_get(&value, i);
+            double first = 0.5 * tensor_get(&m, i) + 0.5 * decayed;
+            double second = 0.9 * 0.25 + 0.1 * decayed * decayed;
             want[i] = tensor_get(&value, i) - 2 * (first / 0.875) / (sqrt(second / 0.271) + 0.3);
         }
-        rig.backend->kernels->adam(
-            &rig.workers, &(Adam){2, 0.5, 0.9, 0.3, 3, COUNT, g.data, value.data, m.data, v.data});
+        rig.backend->kernels->adam(&rig.workers, &(Adam){2, 0.5, 0.9, 0.3, 0.7, 3, COUNT, g.data,
+                                                         value.data, m.data, v.data});
         expect_close(&rig, "adam", value, want);
     }
 }
@@ -461,6 +558,7 @@ Suite *kernels_suite(void) {
     tcase_add_loop_test(all, maps_match_their_definition, 0, MAP_SOFTPLUS + 1);
     tcase_add_loop_test(all, axis_kernels_match_their_definition, 0, COUNT_OF(AXES));
     tcase_add_loop_test(all, matrix_products_match_their_definition, 0, 4 * COUNT_OF(AXES));
+    tcase_add_loop_test(all, softmax_matches_its_definition, 0, COUNT_OF(AXES));
     tcase_add_test(all, adam_matches_its_definition);
     suite_add_tcase(suite, all);
     return suite;

@@ -30,16 +30,16 @@ static bool agree(const TensorSet *a, const TensorSet *b, const char *name) {
 START_TEST(at_beta_zero_nice_is_the_plain_gan) {
     TensorSet nice = run_step(_i, LIST("reg", "nice")), plain = run_step(_i, LIST("reg", "none"));
     ck_assert_double_eq(tensor_get(tensor_set_find(&nice, "loss.consistency"), 0), 0);
-    ck_assert(agree(&nice, &plain, _i == CASE_D ? "new.D.linear.weight" : "new.G.linear.weight"));
+    ck_assert(agree(&nice, &plain, _i == STEP_D ? "new.D.linear.weight" : "new.G.linear.weight"));
     tensor_set_free(&nice);
     tensor_set_free(&plain);
 }
 END_TEST
 
 START_TEST(only_branch_one_is_scored_and_early_blocks_are_clean) {
-    TensorSet nice = run_step(CASE_D, LIST("beta", "0.3", "noise-blocks", "3-4"));
-    TensorSet an = run_step(CASE_D, LIST("beta", "0.3", "noise-blocks", "3-4", "reg", "an"));
-    TensorSet plain = run_step(CASE_D, LIST("reg", "none"));
+    TensorSet nice = run_step(STEP_D, LIST("beta", "0.3", "noise-blocks", "3-4"));
+    TensorSet an = run_step(STEP_D, LIST("beta", "0.3", "noise-blocks", "3-4", "reg", "an"));
+    TensorSet plain = run_step(STEP_D, LIST("reg", "none"));
     ck_assert(agree(&nice, &an, "out.score"));
     ck_assert(agree(&nice, &plain, "out.D.block.2.1"));
     ck_assert(!agree(&nice, &plain, "out.D.block.3.1"));
@@ -87,7 +87,7 @@ START_TEST(parameter_counts_are_the_published_networks) {
     Tape *tape = new_tape(DTYPE_F32, "auto", 2);
     Gan gan;
     ASSERT_OK(gan_open(&gan, &settings, tape, NULL, GAN_FOR_STEP, &error), error);
-    Objective step = objective_record(&gan, STEP_G, &(Draws){.generate = true, .scope = ""});
+    Objective step = objective_record(&gan, STEP_G, 0, &(Draws){.generate = true, .scope = ""});
     ck_assert_int_eq(count_parameters(&step.g), _i ? 4580867 : 4304387);
     ck_assert_int_eq(count_parameters(&step.d), _i ? 4230401 : 4207361);
     gan_close(&gan);
@@ -98,7 +98,7 @@ END_TEST
 Suite *method_suite(void) {
     Suite *suite = suite_create("method");
     TCase *all = add_case(suite, "method");
-    tcase_add_loop_test(all, at_beta_zero_nice_is_the_plain_gan, CASE_D, CASE_G + 1);
+    tcase_add_loop_test(all, at_beta_zero_nice_is_the_plain_gan, STEP_D, STEP_G + 1);
     tcase_add_test(all, only_branch_one_is_scored_and_early_blocks_are_clean);
     tcase_add_test(all, beta_saturates_and_falls_again);
     tcase_add_test(all, a_score_of_zero_has_no_sign);

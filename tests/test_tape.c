@@ -74,6 +74,7 @@ static TensorSet run_piece(const Piece *piece, Dtype dtype, const char *kernels)
     fixture_open(&fixture, &settings, tape, NULL);
     NodeList all = {0};
     Node *y = node_list_add(&all, "y", fixture_record(&fixture, piece));
+    y = op_linear(y, 0.25, 0); /* where tanh saturates, its float32 slope is all rounding */
     y = op_dot(op_tanh(y), draw_normal(&fixture.draws, tape, "dy", y->shape));
     for (int order = 1; order <= 2; order++) {
         NodeList grads = node_list_grad(y, &fixture.variables);

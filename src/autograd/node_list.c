@@ -26,6 +26,13 @@ void node_list_keep(const NodeList *list) {
         tape_keep(list->nodes[i]);
 }
 
+void node_list_store(const NodeList *list, const TensorSet *set) {
+    for (long i = 0; i < list->count; i++) {
+        Tensor value = node_tensor(list->nodes[i]);
+        tensor_copy(tensor_set_find(set, list->names[i]), &value);
+    }
+}
+
 NodeList node_list_grad(Node *y, const NodeList *wrt) {
     NodeList grads = *wrt;
     if (!reserve(&grads, y->tape, wrt->count))

@@ -3,6 +3,7 @@
 #define AUTOGRAD_NODE_LIST_H
 
 #include "autograd/tape.h"
+#include "base/tensor_set.h"
 
 typedef struct {
     const char **names;
@@ -14,6 +15,9 @@ typedef struct {
 Node *node_list_add(NodeList *list, const char *name, Node *node);
 
 void node_list_keep(const NodeList *list);
+
+/* After a run that kept them: copies each value to the tensor of its name. */
+void node_list_store(const NodeList *list, const TensorSet *set);
 
 /* The gradients of y, under the names of `wrt`. */
 NodeList node_list_grad(Node *y, const NodeList *wrt);

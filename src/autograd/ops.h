@@ -31,10 +31,17 @@ Node *op_repeat(Node *x, int axis, long count); /* inserts the axis */
 Node *op_transpose(Node *x);                    /* the last two axes */
 Node *op_channels_last(Node *x);                /* from N x C x H x W */
 Node *op_channels_first(Node *x);
-/* The mean over rows. Every statistic of a batch passes through here. */
-Node *op_batch_mean(Node *x);
 
-/* ops_matmul.c */
+/* ops_batch.c. Whatever joins the rows of a batch passes through here, and so spans all ranks. */
+Node *op_sum_ranks(Node *x);
+Node *op_batch_mean(Node *x);  /* over rows */
+Node *op_whole_batch(Node *x); /* every rank's rows */
+
+/* ops_softmax.c, along the last axis */
+Node *op_softmax(Node *x);
+Node *op_log_sum_exp(Node *x); /* drops the axis */
+
+/* ops_matmul.c: of two matrices, or of two stacks of as many */
 Node *op_matmul(Node *a, bool transpose_a, Node *b, bool transpose_b);
 
 /* ops_affine.c: act(x * scale[n, c] + shift[n, c]), with act(v) = v > 0 ? v : slope * v.
@@ -47,7 +54,14 @@ Node *op_repeat_rows(Node *x, long rows);
 /* ops_image.c */
 Node *op_pool(Node *x, double gain);     /* gain * the sum of each 2 x 2 */
 Node *op_upsample(Node *x, double gain); /* gain * each pixel, 2 x 2 times */
-Node *op_pixel_sum(Node *x);             /* N x C */
+/* Likewise with the weights 1 3 3 1 on each axis, and zeros outside the image. */
+Node *op_smooth_pool(Node *x, double gain);
+Node *op_smooth_upsample(Node *x, double gain);
+Node *op_max_pool(Node *x); /* of each 2 x 2; a tie goes to the first, row by row */
+/* `plane` is N x H x W, and a constant for gradients. */
+Node *op_outer(Node *plane, Node *scale);    /* plane[n, y, x] * scale[n, c] */
+Node *op_weigh_pixels(Node *x, Node *plane); /* N x C: the sum over pixels of x * plane */
+Node *op_pixel_sum(Node *x);                 /* N x C */
 typedef struct {
     Node *mean, *variance; /* the variance divides by the count */
 } Moments;

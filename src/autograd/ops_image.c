@@ -1,56 +1,54 @@
-/* Resampling, and statistics over each image's pixels. */
+/* Sums and statistics over each image's pixels. */
 #include "autograd/operands.h"
 
-static void forward_pool(const Kernels *kernels, const Workers *workers, const Node *node) {
-    Source x = source_of(node->in[0]);
-    kernels->pool(workers, &x, node->gain, node->data);
-}
-
-static void backward_pool(Node *node, Node *g, const bool *wanted, Node **grads) {
-    (void)wanted;
-    grads[0] = op_upsample(g, node->gain);
-}
-
-static const Op POOL = {.name = "pool",
-                        .forward = forward_pool,
-                        .backward = backward_pool,
-                        .scratch = source_scratch,
-                        .accepts = {FUSE_AS_SOURCE}};
-
-Node *op_pool(Node *x, double gain) {
-    Extent size = extent_of(x->shape);
-    return tape_record(x->tape, x->shape.rank == 4 && size.h % 2 == 0 && size.w % 2 == 0,
-                       (Node){.op = &POOL,
-                              .in = {x},
-                              .shape = SHAPE(size.n, size.h / 2, size.w / 2, size.c),
-                              .gain = gain});
-}
-
-static Source upsample_source(const Node *node) {
-    return (Source){.kind = SOURCE_UPSAMPLE,
+static Source outer_source(const Node *node) {
+    return (Source){.kind = SOURCE_OUTER,
                     .size = extent_of(node->shape),
-                    .x = {node->in[0]->data, 1},
-                    .gain = node->gain};
+                    .plane = node->in[1]->data,
+                    .scale = {node->in[0]->data, 1}};
 }
 
-static void backward_upsample(Node *node, Node *g, const bool *wanted, Node **grads) {
-    (void)wanted;
-    grads[0] = op_pool(g, node->gain);
+static void backward_outer(Node *node, Node *g, const bool *wanted, Node **grads) {
+    if (wanted[0])
+        grads[0] = op_weigh_pixels(g, node->in[1]);
 }
 
-static const Op UPSAMPLE = {.name = "upsample",
-                            .forward = store_source,
-                            .backward = backward_upsample,
-                            .offers = FUSE_AS_SOURCE,
-                            .source = upsample_source};
+static const Op OUTER = {.name = "outer",
+                         .forward = store_source,
+                         .backward = backward_outer,
+                         .offers = FUSE_AS_SOURCE,
+                         .source = outer_source};
 
-Node *op_upsample(Node *x, double gain) {
+Node *op_outer(Node *plane, Node *scale) {
+    const long *dim = plane->shape.dim;
+    bool fits = plane->shape.rank == 3 && scale->shape.rank == 2 && scale->shape.dim[0] == dim[0];
+    return tape_record(plane->tape, fits,
+                       (Node){.op = &OUTER,
+                              .in = {scale, plane},
+                              .shape = SHAPE(dim[0], dim[1], dim[2], scale->shape.dim[1])});
+}
+
+static void forward_weigh(const Kernels *kernels, const Workers *workers, const Node *node) {
+    Source x = source_of(node->in[0]);
+    kernels->weigh_pixels(workers, &x, node->in[1]->data, node->data);
+}
+
+static void backward_weigh(Node *node, Node *g, const bool *wanted, Node **grads) {
+    if (wanted[0])
+        grads[0] = op_outer(node->in[1], g);
+}
+
+static const Op WEIGH_PIXELS = {.name = "weigh_pixels",
+                                .forward = forward_weigh,
+                                .backward = backward_weigh,
+                                .scratch = source_scratch,
+                                .accepts = {FUSE_AS_SOURCE}};
+
+Node *op_weigh_pixels(Node *x, Node *plane) {
     Extent size = extent_of(x->shape);
-    return tape_record(x->tape, x->shape.rank == 4,
-                       (Node){.op = &UPSAMPLE,
-                              .in = {x},
-                              .shape = SHAPE(size.n, 2 * size.h, 2 * size.w, size.c),
-                              .gain = gain});
+    return tape_record(
+        x->tape, shape_equal(plane->shape, SHAPE(size.n, size.h, size.w)),
+        (Node){.op = &WEIGH_PIXELS, .in = {x, plane}, .shape = SHAPE(size.n, size.c)});
 }
 
 static void forward_pixel_sum(const Kernels *kernels, const Workers *workers, const Node *node) {

@@ -1,10 +1,16 @@
 #include "autograd/ops.h"
 
+/* The rows (0) or columns (1) of x's matrices. */
+static long side(const Node *x, int which) {
+    return x->shape.dim[(x->shape.rank == 3) + which];
+}
+
 static void forward_matmul(const Kernels *kernels, const Workers *workers, const Node *node) {
     bool transpose_a = node->matmul.transpose_a;
     kernels->matmul(workers,
-                    &(Matmul){node->in[0]->data, node->in[1]->data, node->data, node->shape.dim[0],
-                              node->shape.dim[1], node->in[0]->shape.dim[!transpose_a], transpose_a,
+                    &(Matmul){node->in[0]->data, node->in[1]->data, node->data,
+                              node->shape.rank == 3 ? node->shape.dim[0] : 1, side(node, 0),
+                              side(node, 1), side(node->in[0], !transpose_a), transpose_a,
                               node->matmul.transpose_b});
 }
 
@@ -21,11 +27,13 @@ static void backward_matmul(Node *node, Node *g, const bool *wanted, Node **grad
 static const Op MATMUL = {.name = "matmul", .forward = forward_matmul, .backward = backward_matmul};
 
 Node *op_matmul(Node *a, bool transpose_a, Node *b, bool transpose_b) {
-    bool fits = a->shape.rank == 2 && b->shape.rank == 2 &&
-                a->shape.dim[!transpose_a] == b->shape.dim[transpose_b];
+    bool stacked = a->shape.rank == 3;
+    bool fits = a->shape.rank == b->shape.rank && side(a, !transpose_a) == side(b, transpose_b) &&
+                (stacked ? a->shape.dim[0] == b->shape.dim[0] : a->shape.rank == 2);
+    long m = side(a, transpose_a), n = side(b, !transpose_b);
     return tape_record(a->tape, fits,
                        (Node){.op = &MATMUL,
                               .in = {a, b},
-                              .shape = SHAPE(a->shape.dim[transpose_a], b->shape.dim[!transpose_b]),
+                              .shape = stacked ? SHAPE(a->shape.dim[0], m, n) : SHAPE(m, n),
                               .matmul = {transpose_a, transpose_b}});
 }

@@ -150,10 +150,6 @@ Node *op_repeat(Node *x, int axis, long count) {
                        (Node){.op = &REPEAT, .in = {x}, .shape = shape, .part = {.axis = axis}});
 }
 
-Node *op_batch_mean(Node *x) {
-    return op_linear(op_sum(x, 0), 1.0 / (double)axis_of(x->shape, 0).count, 0);
-}
-
 static void forward_transpose(const Kernels *kernels, const Workers *workers, const Node *node) {
     const Node *x = node->in[0];
     kernels->transpose(workers, x->data, axis_of(x->shape, x->shape.rank - 2), node->data);

@@ -32,8 +32,22 @@ void tape_reset(Tape *tape) {
     arena_reset(&tape->arena);
     tape->count = 0;
     tape->layer = "";
+    tape->share = (Share){0};
+    tape->group = ALONE;
     tape->error.status = NICEGAN_OK;
     tape->placeholder = (Node){.tape = tape, .op = &LEAF, .shape = {4, {1, 1, 1, 1, 1, 1, 1, 1}}};
+}
+
+long tape_share_batch(Tape *tape, Group group, long rows) {
+    long first = rows * group.rank / group.size;
+    tape->group = group;
+    tape->share = (Share){first, rows * (group.rank + 1) / group.size - first, rows};
+    return tape->share.count;
+}
+
+Share node_share(const Node *x) {
+    long rows = x->shape.rank > 0 ? x->shape.dim[0] : 1;
+    return x->tape->share.count ? x->tape->share : (Share){0, rows, rows};
 }
 
 bool tape_check(const Tape *tape, Error *error) {

@@ -9,6 +9,7 @@
 #define AUTOGRAD_TAPE_H
 
 #include "base/arena.h"
+#include "base/group.h"
 #include "base/tensor.h"
 #include "kernels/backend.h"
 
@@ -69,7 +70,10 @@ struct Node {
             long x_rows;
             bool with_sums;
         } affine;
-        double gain;
+        struct {
+            double gain;
+            bool smooth;
+        } resample;
         ConvForm conv;
         const void *details; /* anything larger, in the tape's memory */
     };
@@ -87,9 +91,17 @@ struct Node {
     } plan;
 };
 
+/* Of a batch of `total` rows, this rank holds `count`, from `first` on. {0} means all of any batch.
+ */
+typedef struct {
+    long first, count, total;
+} Share;
+
 struct Tape {
     const Backend *backend;
     Workers workers;
+    Share share;
+    Group group;  /* those who hold the other shares */
     Node **nodes; /* `capacity` entries, then twice as many for the planner's lists */
     long count, capacity;
     const char *layer; /* given to new nodes */
@@ -105,6 +117,12 @@ void tape_free(Tape *tape);
 
 /* Forgets the nodes and any failure, and keeps the memory. */
 void tape_reset(Tape *tape);
+
+/* Until the next reset, `group` shares a batch of `rows`. Gives the number that this rank holds. */
+long tape_share_batch(Tape *tape, Group group, long rows);
+
+/* The share of the batch that x's rows belong to. They may be several such shares, end to end. */
+Share node_share(const Node *x);
 
 static inline bool tape_failed(const Tape *tape) {
     return tape->error.status != NICEGAN_OK;

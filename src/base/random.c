@@ -25,7 +25,7 @@ static uint64_t first_64_bits(RandomBlock block) {
 }
 
 RandomStream random_stream(long seed, long step, const char *name) {
-    return (RandomStream){first_64_bits(philox(seed, name_hash(name), 0)), step};
+    return (RandomStream){first_64_bits(philox(seed, name_hash(name), 0)), step, 0};
 }
 
 double random_uniform(RandomStream stream, long index) {
@@ -34,6 +34,11 @@ double random_uniform(RandomStream stream, long index) {
 
 long random_below(RandomStream stream, long index, long limit) {
     return (long)(first_64_bits(philox(stream.key, index, stream.step)) % (uint64_t)limit);
+}
+
+RandomStream random_normals_from(RandomStream stream, long first) {
+    stream.first_normal = first;
+    return stream;
 }
 
 typedef struct {
@@ -47,7 +52,8 @@ typedef struct {
 static void fill_four(const void *job, long index, void *scratch) {
     (void)scratch;
     const NormalFill *fill = job;
-    RandomBlock block = philox(fill->stream.key, index, fill->stream.step);
+    long skipped = fill->stream.first_normal, at = 4 * index - skipped % 4;
+    RandomBlock block = philox(fill->stream.key, skipped / 4 + index, fill->stream.step);
     float normal[4];
     for (int i = 0; i < 4; i += 2) {
         float radius = sqrtf(-2 * logf(((float)block.word[i] + 0.5F) * 0x1p-32F));
@@ -55,12 +61,13 @@ static void fill_four(const void *job, long index, void *scratch) {
         normal[i] = radius * cosf(angle);
         normal[i + 1] = radius * sinf(angle);
     }
-    for (long i = 0; i < min_long(4, fill->count - 4 * index); i++)
-        tensor_put(fill->tensor, 4 * index + i, fill->deviation * normal[i]);
+    for (long i = max_long(0, -at); i < min_long(4, fill->count - at); i++)
+        tensor_put(fill->tensor, at + i, fill->deviation * normal[i]);
 }
 
 void random_fill_normal(RandomStream stream, double deviation, Tensor *tensor,
                         const Workers *workers) {
     NormalFill fill = {stream, deviation, tensor, shape_count(tensor->shape)};
-    parallel_for(workers, fill_four, &fill, divide_up(fill.count, 4), 128);
+    parallel_for(workers, fill_four, &fill, divide_up(fill.count + stream.first_normal % 4, 4),
+                 128);
 }

@@ -16,6 +16,7 @@ RandomBlock philox(uint64_t key, uint64_t counter_low, uint64_t counter_high);
 
 typedef struct {
     uint64_t key, step;
+    long first_normal;
 } RandomStream;
 
 RandomStream random_stream(long seed, long step, const char *name);
@@ -25,6 +26,9 @@ double random_uniform(RandomStream stream, long index);
 
 /* In [0, limit). */
 long random_below(RandomStream stream, long index, long limit);
+
+/* The same stream, with its normals counted from the `first`. */
+RandomStream random_normals_from(RandomStream stream, long first);
 
 /* Element i becomes deviation * the stream's ith standard normal. */
 void random_fill_normal(RandomStream stream, double deviation, Tensor *tensor,

@@ -20,7 +20,8 @@ static const Option BENCH_OPTIONS[] = {
 // clang-format on
 
 /* Both branches run only while beta is above 0. */
-static const char *const DEFAULTS[] = {"width", "64", "beta", "0.1", "dbeta", "0", NULL};
+static const char *const DEFAULTS[] = {"width", "64",  "beta",        "0.1", "dbeta", "0",
+                                       "ada-p", "0.6", "ada-horizon", "100", NULL};
 
 static double share_of_peak(const Bench *bench, const BenchRow *row) {
     return row->flops / row->seconds / bench->peak_flops;
@@ -73,9 +74,7 @@ static nicegan_status run(const Arguments *arguments, Error *error) {
     Compute compute = {0};
     OptionGroup groups[] = {
         {BENCH_OPTIONS, &own}, {SETTINGS_OPTIONS, &settings}, {COMPUTE_OPTIONS, &compute}, {0}};
-    options_reset(groups);
-    bool ready =
-        options_apply(groups, DEFAULTS, error) && options_apply(groups, arguments->options, error);
+    bool ready = settings_choose(groups, &settings, DEFAULTS, arguments->options, error);
     Tape *tape = ready ? compute_new_tape(&compute, DTYPE_F32, error) : NULL;
     Bench *bench = tape ? memory_new(1, sizeof *bench, error) : NULL;
     bool done = bench && bench_run(&settings, tape, own.iters, bench, error) &&

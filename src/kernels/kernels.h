@@ -35,18 +35,18 @@ typedef struct {
     long outer, count, inner;
 } Axis;
 
-/* y[m, n] = a[m, k] b[k, n]. A transposed operand is stored the other way round. */
+/* y[m, n] = a[m, k] b[k, n], `count` times. A transposed operand is stored the other way round. */
 typedef struct {
     const void *a, *b;
     void *y;
-    long m, n, k;
+    long count, m, n, k;
     bool transpose_a, transpose_b;
 } Matmul;
 
-/* m = beta1 m + (1 - beta1) g;  v = beta2 v + (1 - beta2) g^2;
+/* g = gradient + decay * value;  m = beta1 m + (1 - beta1) g;  v = beta2 v + (1 - beta2) g^2;
  * value -= rate * (m / (1 - beta1^step)) / (sqrt(v / (1 - beta2^step)) + epsilon) */
 typedef struct {
-    double rate, beta1, beta2, epsilon;
+    double rate, beta1, beta2, epsilon, decay;
     long step, count;
     const void *gradient;
     void *value, *m, *v;
@@ -65,13 +65,16 @@ typedef struct {
 /* Images that are computed row by row as a kernel reads them, and so never stored. */
 typedef struct {
     enum {
-        SOURCE_STORED,  /* x */
-        SOURCE_AFFINE,  /* act(x * scale[n, c] + shift[n, c]), act(v) = v > 0 ? v : slope * v */
-        SOURCE_UPSAMPLE /* gain * x, each pixel repeated 2 x 2 */
+        SOURCE_STORED,   /* x */
+        SOURCE_AFFINE,   /* act(x * scale[n, c] + shift[n, c]), act(v) = v > 0 ? v : slope * v */
+        SOURCE_UPSAMPLE, /* gain * x, spread by resample_weight */
+        SOURCE_OUTER     /* plane[n, y, x] * scale[n, c] */
     } kind;
     Extent size; /* as read */
     PerImage x, scale, shift;
+    const void *plane;
     double slope, gain;
+    bool smooth;
 } Source;
 
 /* The gradients of a SOURCE_AFFINE, with m = g * act'(x * scale + shift):
@@ -85,16 +88,24 @@ typedef struct {
 
 typedef enum {
     RESAMPLE_NONE,
-    RESAMPLE_DOWN, /* convolve, then sum each 2 x 2 */
-    RESAMPLE_UP    /* repeat each pixel 2 x 2, then convolve */
+    RESAMPLE_DOWN, /* convolve, then gather by resample_weight */
+    RESAMPLE_UP    /* spread by resample_weight, then convolve */
 } Resample;
 
-/* A cross-correlation, zero-padded to keep the size, times `gain`. */
+/* Along an axis, how much pixel i of the small image has to do with pixel 2i + d of the large one:
+ * a box of 1 1, or if `smooth`, StyleGAN2's 1 3 3 1. */
+static inline int resample_weight(bool smooth, long d) {
+    return d == 0 || d == 1 ? 1 + 2 * smooth : smooth && (d == -1 || d == 2);
+}
+
+/* A cross-correlation of a zero-padded image, times `gain`. Only the end result is cropped. */
 typedef struct {
     int kernel; /* 1 or 3; resampling needs 3 */
     Resample resample;
     bool transposed; /* use weight[i, o] turned by half a turn in place of weight[o, i] */
     double gain;
+    bool smooth;
+    bool flipped; /* turn the kernel by another half turn */
 } ConvForm;
 
 /* The form that maps a gradient of the output to the gradient of the input. */
@@ -112,8 +123,9 @@ typedef struct {
 
 static inline WeightLayout weight_layout(ConvForm form, long inputs, long outputs) {
     long taps = (long)form.kernel * form.kernel;
-    return form.transposed ? (WeightLayout){taps - 1, outputs * taps, taps, -1}
-                           : (WeightLayout){0, taps, inputs * taps, 1};
+    bool turned = form.transposed != form.flipped;
+    return (WeightLayout){turned ? taps - 1 : 0, form.transposed ? outputs * taps : taps,
+                          form.transposed ? taps : inputs * taps, turned ? -1 : 1};
 }
 
 typedef struct {
@@ -147,9 +159,14 @@ typedef struct {
     void (*repeat_axis)(const Workers *, const void *x, Axis axis, void *y);
     void (*transpose)(const Workers *, const void *x, Axis axis, void *y); /* count with inner */
 
+    /* Along `count`, where `inner` is 1. Gives either the softmax or the log of the sum of exps. */
+    void (*softmax)(const Workers *, const void *x, Axis axis, void *y, void *log_sum);
+
     void (*store)(const Workers *, const Source *x, void *y);
     void (*add)(const Workers *, const Source *a, const Source *b, void *y);
-    void (*pool)(const Workers *, const Source *x, double gain, void *y); /* gain * 2 x 2 sums */
+    void (*pool)(const Workers *, const Source *x, bool smooth, double gain, void *y);
+    /* y[n, c] = the sum over pixels of x * plane[n, y, x]. */
+    void (*weigh_pixels)(const Workers *, const Source *x, const void *plane, void *y);
     /* N x C each: the sums over pixels of x and, unless NULL, of (x - its mean)^2. */
     void (*moments)(const Workers *, const Source *x, void *sum, void *spread);
     void (*affine_grad)(const Workers *, const Source *g, const AffineGrad *);

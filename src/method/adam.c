@@ -1,11 +1,11 @@
 #include "method/adam.h"
 
+#include <math.h>
 #include <stdio.h>
 #include <string.h>
 
+#include "method/schedule.h"
 #include "models/state.h"
-
-static const double BETA1 = 0, BETA2 = 0.999, EPSILON = 1e-8;
 
 static const char *moment_name(char *name, const char *parameter, char which) {
     snprintf(name, NAME_SIZE, "adam.%s.%c", parameter, which);
@@ -49,20 +49,24 @@ bool adam_declare(const Network *net, const TensorSet *file, Error *error) {
     return state_declare_count(net->state, steps_name(name, net), file, error) != NULL;
 }
 
-void adam_step(const Network *net, const NodeList *grads, double rate) {
-    long step = ++*(long *)adam_steps(net)->data;
+Adam adam_rule(const Settings *settings, bool for_d) {
+    double interval = (double)step_interval(settings, for_d ? STEP_R1 : STEP_PATH);
+    double share = interval > 0 ? interval / (interval + 1) : 1;
+    return (Adam){.rate = share * (for_d ? settings->lr_d : settings->lr_g),
+                  .beta2 = pow(settings->adam_beta2, share),
+                  .epsilon = settings->adam_epsilon,
+                  .decay = for_d ? settings->weight_decay_d : settings->weight_decay_g};
+}
+
+void adam_step(const Network *net, const NodeList *grads, Adam rule) {
+    rule.step = ++*(long *)adam_steps(net)->data;
     for (long i = 0; i < grads->count; i++) {
         const char *name = grads->names[i];
-        Adam adam = {.rate = rate,
-                     .beta1 = BETA1,
-                     .beta2 = BETA2,
-                     .epsilon = EPSILON,
-                     .step = step,
-                     .count = shape_count(grads->nodes[i]->shape),
-                     .gradient = grads->nodes[i]->data,
-                     .value = tensor_set_find(net->state, name)->data,
-                     .m = adam_moment(net, name, 'm')->data,
-                     .v = adam_moment(net, name, 'v')->data};
-        net->tape->backend->kernels->adam(&net->tape->workers, &adam);
+        rule.count = shape_count(grads->nodes[i]->shape);
+        rule.gradient = grads->nodes[i]->data;
+        rule.value = tensor_set_find(net->state, name)->data;
+        rule.m = adam_moment(net, name, 'm')->data;
+        rule.v = adam_moment(net, name, 'v')->data;
+        net->tape->backend->kernels->adam(&net->tape->workers, &rule);
     }
 }

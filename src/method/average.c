@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "method/adam.h"
 #include "models/state.h"
 
 /* False if the tensor is not G's. */
@@ -31,16 +32,25 @@ static double decay_at(const Settings *settings, long iteration) {
     double t = (double)iteration;
     if (iteration < settings->ema_start)
         return 0;
-    return fmin(settings->ema_decay, settings->ema_ramp > 0 ? t / (t + settings->ema_ramp) : 1);
+    double decay = settings->ema_decay;
+    if (settings->ema_half_life > 0) {
+        double images = (double)(settings->batch * settings->d_steps);
+        double cap = settings->ema_rampup > 0 ? settings->ema_rampup * t * images : INFINITY;
+        decay = pow(0.5, images / fmax(fmin(settings->ema_half_life, cap), 1e-8));
+    }
+    return fmin(decay, settings->ema_ramp > 0 ? t / (t + settings->ema_ramp) : 1);
 }
 
 void average_update(Gan *gan) {
-    double decay = decay_at(&gan->settings, *gan->iteration);
+    bool copies_buffers = model_of(&gan->settings.architecture)->style_based;
+    Network g = gan_network(gan, "G");
     for (long i = 0; i < gan->state.count; i++) {
         const Tensor *current = gan->state.tensors[i];
         char name[NAME_SIZE];
         if (!name_average(name, current))
             continue;
+        bool copied = copies_buffers && !adam_moment(&g, current->name, 'm');
+        double decay = copied ? 0 : decay_at(&gan->settings, *gan->iteration);
         void *average = tensor_set_find(&gan->state, name)->data;
         gan->tape->backend->kernels->map(&gan->tape->workers,
                                          &(Map){MAP_BLEND, decay, 1 - decay, average, current->data,

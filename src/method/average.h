@@ -1,4 +1,5 @@
-/* The averaged generator, "G_ema.*": a moving average of all of G's parameters and buffers. */
+/* The averaged generator, "G_ema.*": a moving average of G's parameters and, unless the model is
+ * style-based, of its buffers. */
 #ifndef METHOD_AVERAGE_H
 #define METHOD_AVERAGE_H
 

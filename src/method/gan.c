@@ -1,12 +1,22 @@
 #include "method/gan.h"
 
 #include "method/adam.h"
+#include "method/augment.h"
 #include "method/average.h"
 #include "method/nice.h"
+#include "method/penalties.h"
 #include "models/state.h"
 
 Network gan_network(Gan *gan, const char *name) {
-    return network_in_training(gan->tape, &gan->state, name);
+    return network_new(gan->tape, &gan->state, name, &gan->settings.architecture, MODE_TRAINING);
+}
+
+static bool declare_sums(Gan *gan, const Network *net, Error *error) {
+    for (long i = 0; gan->settings.accumulate > 1 && i < net->parameters.count; i++)
+        if (!tensor_set_add(&gan->gradient_sums, net->parameters.names[i],
+                            gan->tape->backend->dtype, net->parameters.nodes[i]->shape, error))
+            return false;
+    return true;
 }
 
 /* Recording a pass, without running it, declares every tensor that the networks use. */
@@ -18,19 +28,23 @@ static bool declare_networks(Gan *gan, const TensorSet *file, Error *error) {
     Network g = gan_network(gan, "G"), d = gan_network(gan, "D");
     g.origin = d.origin = (Origin){file, gan->settings.seed};
     Node *labels = tape_input(tape, SHAPE(1, shape->classes));
-    Node *images =
-        model->generate(&g, shape, tape_input(tape, SHAPE(1, shape->latent_dim)), labels);
-    model->score(&d, model->features(&d, shape, images, NULL), labels);
+    Node *images = model->generate(&g, tape_input(tape, SHAPE(1, shape->latent_dim)), labels);
+    model->head(&d, model->features(&d, images, NULL), labels);
     return tape_check(tape, error) && adam_declare(&g, file, error) &&
-           adam_declare(&d, file, error);
+           adam_declare(&d, file, error) && declare_sums(gan, &g, error) &&
+           declare_sums(gan, &d, error);
 }
 
 bool gan_open(Gan *gan, const Settings *settings, Tape *tape, const TensorSet *file,
               GanExtent extent, Error *error) {
-    *gan = (Gan){.settings = *settings, .tape = tape};
+    *gan = (Gan){.settings = *settings, .tape = tape, .group = ALONE};
     if (!settings_check(settings, error) || !declare_networks(gan, file, error))
         return false;
     if (extent == GAN_WHOLE && !average_declare(&gan->state, file, error))
+        return false;
+    const Augmentation *augmentation = augmentation_of(settings);
+    if (!penalties_declare(settings, &gan->state, tape->backend->dtype, file, error) ||
+        (augmentation->declare && !augmentation->declare(settings, &gan->state, file, error)))
         return false;
     bool has_beta = file && (settings->reg != REG_NONE || tensor_set_find(file, "beta"));
     Tensor *beta =
@@ -42,8 +56,9 @@ bool gan_open(Gan *gan, const Settings *settings, Tape *tape, const TensorSet *f
         *gan->beta = settings->beta;
     if (*gan->beta < 0)
         return FAIL_INPUT(error, "tensor 'beta' is negative");
+    bool has_iteration = extent == GAN_WHOLE || settings->lecam > 0;
     gan->iteration =
-        state_declare_count(&gan->state, "iteration", extent == GAN_WHOLE ? file : NULL, error);
+        state_declare_count(&gan->state, "iteration", has_iteration ? file : NULL, error);
     return gan->iteration != NULL;
 }
 
@@ -66,12 +81,13 @@ bool gan_check_sites(Gan *gan, Error *error) {
     SiteCounter counter = {{count_site}, &gan->settings, &count};
     Network d = gan_network(gan, "D");
     tape_reset(gan->tape);
-    model_of(shape)->features(
-        &d, shape, tape_input(gan->tape, SHAPE(1, shape->size, shape->size, 3)), &counter.noise);
+    model_of(shape)->features(&d, tape_input(gan->tape, SHAPE(1, shape->size, shape->size, 3)),
+                              &counter.noise);
     return count > 0 || gan->settings.reg == REG_NONE ||
            FAIL_INPUT(error, "--noise-blocks and --noise-sites leave no site with noise");
 }
 
 void gan_close(Gan *gan) {
     tensor_set_free(&gan->state);
+    tensor_set_free(&gan->gradient_sums);
 }

@@ -6,13 +6,16 @@
 
 typedef struct {
     Settings settings;
-    Tape *tape; /* borrowed */
+    Tape *tape;  /* borrowed */
+    Group group; /* those who share each batch; ALONE when opened */
     TensorSet state;
-    double *beta;    /* in `state` */
-    long *iteration; /* likewise: the number done */
+    TensorSet gradient_sums; /* for each parameter, if gradients accumulate */
+    double *beta;            /* in `state` */
+    long *iteration;         /* likewise: the number done */
 } Gan;
 
-/* What a file must hold. A lone step needs neither the averaged generator nor the iteration. */
+/* What a file must hold. A lone step needs no averaged generator, and the iteration only for LeCam.
+ */
 typedef enum { GAN_FOR_STEP, GAN_WHOLE } GanExtent;
 
 /* Takes the state from `file`, or starts afresh if that is NULL. Close it even after a failure. */
@@ -23,7 +26,7 @@ void gan_close(Gan *gan);
 /* Fails if noise is asked for, but D has none of the chosen sites. */
 bool gan_check_sites(Gan *gan, Error *error);
 
-/* "G" or "D", in training mode. */
+/* "G", "D" or "", in training mode. */
 Network gan_network(Gan *gan, const char *name);
 
 #endif

@@ -21,19 +21,18 @@ Node *nice_multiplier(Node *e, double beta) {
 static Node *multiplier(const Noise *base, int block, Site site, long channels) {
     const AdaptiveNoise *noise = (const AdaptiveNoise *)base;
     const Settings *settings = noise->settings;
-    if (!nice_is_site(settings, block, site) || settings->reg == REG_NONE ||
-        noise->beta == 0) /* at 0, one branch is both */
+    if (!nice_is_site(settings, block, site) || settings->reg == REG_NONE || noise->beta == 0)
         return NULL;
     Node *e = draw_site(noise, 1, block, site, channels);
-    if (settings->reg == REG_NICE)
+    if (noise->branches == 2)
         e = op_reshape(op_concat(e, draw_site(noise, 2, block, site, channels), 1),
                        SHAPE(2 * noise->images, channels));
     return nice_multiplier(e, noise->beta);
 }
 
 AdaptiveNoise adaptive_noise(const Settings *settings, double beta, const Draws *draws, Tape *tape,
-                             long images) {
-    return (AdaptiveNoise){{multiplier}, settings, draws, tape, beta, images};
+                             long images, int branches) {
+    return (AdaptiveNoise){{multiplier}, settings, draws, tape, beta, images, branches};
 }
 
 Node *nice_branch(Node *x, long images, int branch) {

@@ -2,7 +2,6 @@
 #ifndef METHOD_NICE_H
 #define METHOD_NICE_H
 
-#include "method/draws.h"
 #include "method/settings.h"
 
 /* Multiplies channel c of image n by 1 + beta e[n, c], with a standard normal e for each site and
@@ -15,10 +14,14 @@ typedef struct {
     Tape *tape;
     double beta;
     long images;
+    int branches;
 } AdaptiveNoise;
 
+/* At a beta of 0 no noise is drawn, and one branch is both. Any other shows the whole step. */
+#define NOISY_BETA 1.0
+
 AdaptiveNoise adaptive_noise(const Settings *settings, double beta, const Draws *draws, Tape *tape,
-                             long images);
+                             long images, int branches);
 
 /* Whether --noise-blocks and --noise-sites include this site. */
 bool nice_is_site(const Settings *settings, int block, Site site);

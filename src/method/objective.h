@@ -1,34 +1,36 @@
-/* The losses of a D step and of a G step, recorded on the tape:
+/* The loss of one step, recorded on the tape. With A the model's adversarial loss:
  *
- *     L_D = mean relu(1 - D(real)) + mean relu(1 + D(fake)) + gamma (mean N(real) + mean N(fake))
- *     L_G = -mean D(fake) + gamma mean N(fake)
+ *     L_D    = A_D + gamma (mean N(real) + mean N(fake)) + lecam * LeCam
+ *     L_G    = A_G + gamma mean N(fake)
+ *     L_R1   = r1-every * r1 / 2 * mean |d D(real) / d real|^2
+ *     L_path = path-every * path-length * mean (length - its running mean)^2
  *
  * D's scores come from branch 1. */
 #ifndef METHOD_OBJECTIVE_H
 #define METHOD_OBJECTIVE_H
 
-#include "method/draws.h"
 #include "method/gan.h"
+#include "method/schedule.h"
 
-typedef enum { STEP_D, STEP_G } StepKind;
-
+/* A node that a step does not have is NULL. */
 typedef struct {
     StepKind kind;
     Network g, d;
-    long images; /* that D sees: the fakes, then in a D step the reals */
-    Node *fake, *f1, *score, *adversarial, *total;
-    Node *f2, *consistency; /* NULL unless reg is nice */
-    Node *r;                /* NULL in a G step */
+    Network running; /* the penalties' running means */
+    long images;     /* that D sees on this rank: the fakes, then the reals */
+    Node *fake, *augmented, *f1, *f2, *logits, *score, *r;
+    NodeList penalty_terms; /* on the way to R1 or path length */
+    Node *adversarial, *consistency, *lecam, *penalty, *total;
 } Objective;
 
-/* D's adversarial loss. */
-Node *hinge_loss(Node *fake_scores, Node *real_scores);
-
-/* Resets the tape first. */
-Objective objective_record(Gan *gan, StepKind kind, const Draws *draws);
+/* Resets the tape first. It takes the part of the batch that `draws` names. */
+Objective objective_record(Gan *gan, StepKind kind, double beta, const Draws *draws);
 
 static inline const Network *trained_network(const Objective *objective) {
-    return objective->kind == STEP_D ? &objective->d : &objective->g;
+    return step_trains_d(objective->kind) ? &objective->d : &objective->g;
 }
+
+/* The real or the fake images in one part of a step, on all ranks. */
+long objective_rows(const Settings *settings, StepKind kind);
 
 #endif

@@ -7,6 +7,7 @@
 
 enum { REG_NONE, REG_AN, REG_NICE };
 enum { REDUCTION_MEAN, REDUCTION_SUM };
+enum { DA_COLOR = 1, DA_TRANSLATION = 2, DA_CUTOUT = 4 };
 enum { MAX_BATCH = 4096, MAX_D_STEPS = 100, MAX_CLASSES = 100000 };
 
 #define MAX_SEED 4294967295.0
@@ -14,9 +15,9 @@ enum { MAX_BATCH = 4096, MAX_D_STEPS = 100, MAX_CLASSES = 100000 };
 
 typedef struct {
     Architecture architecture;
-    long batch, d_steps, seed;
-    double lr_d, lr_g;
-    double ema_decay, ema_ramp;
+    long batch, accumulate, d_steps, seed;
+    double lr_d, lr_g, adam_beta2, adam_epsilon, weight_decay_d, weight_decay_g;
+    double ema_decay, ema_ramp, ema_half_life, ema_rampup;
     long ema_start;
 
     int reg;
@@ -25,12 +26,23 @@ typedef struct {
     double beta, dbeta, beta_max, eta, dgamma;
     int reduction;
 
-    int augment;
-    double lecam;
+    int augment;   /* an index into EACH_AUGMENTATION */
+    int da_policy; /* a bit for each of DA_COLOR, DA_TRANSLATION and DA_CUTOUT */
+    double ada_p, ada_target, ada_images;
+    long ada_horizon;
+
+    double lecam, lecam_decay, r1, path_length;
+    long lecam_start, r1_every, path_every;
 } Settings;
 
 /* The fallbacks are part of the file format: what a file means by an absent setting. */
 extern const Option SETTINGS_OPTIONS[];
+
+/* Fills `groups`, which include `settings`. Each of these beats the one before: the fallbacks, the
+ * model's own defaults, a command's `defaults`, and the user's `options`. Unless the user gives
+ * them, the noisy blocks are moved to end at D's last. */
+bool settings_choose(const OptionGroup *groups, Settings *settings, const char *const *defaults,
+                     const char *const *options, Error *error);
 
 /* What one option's own limits cannot say. */
 bool settings_check(const Settings *settings, Error *error);

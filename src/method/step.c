@@ -1,19 +1,83 @@
 #include "method/step.h"
 
 #include <math.h>
-#include <stdio.h>
 
 #include "autograd/plan.h"
 #include "method/adam.h"
+#include "method/augment.h"
 #include "method/average.h"
 #include "method/nice.h"
 
+/* One pass over one part of the batch. */
+typedef struct {
+    Objective objective;
+    NodeList grads; /* summed over the parts so far; in the last, the whole step's mean */
+    NodeList losses;
+    bool last;
+} Pass;
+
+static Node *total_gradient(Gan *gan, const Draws *draws, const char *name, Node *grad) {
+    const Tensor *earlier = draws->part > 0 ? tensor_set_find(&gan->gradient_sums, name) : NULL;
+    if (earlier)
+        grad = op_add(grad, tape_borrow(gan->tape, earlier));
+    /* Every rank has the whole loss, so the sum of their gradients counts it once for each. */
+    long copies = draws->parts * gan->group.size;
+    if (draws->part + 1 < draws->parts || copies == 1)
+        return grad;
+    return op_linear(op_sum_ranks(grad), 1.0 / (double)copies, 0);
+}
+
+/* Records a pass, and keeps what it needs of the results. */
+static Pass record_pass(Gan *gan, StepKind kind, double beta, const Draws *draws) {
+    Pass pass = {.objective = objective_record(gan, kind, beta, draws),
+                 .last = draws->part + 1 == draws->parts};
+    const Objective *step = &pass.objective;
+    pass.grads = node_list_grad(step->total, &trained_network(step)->parameters);
+    gan->tape->layer = "gradient sums";
+    for (long i = 0; i < pass.grads.count; i++)
+        pass.grads.nodes[i] = total_gradient(gan, draws, pass.grads.names[i], pass.grads.nodes[i]);
+    if (step->adversarial)
+        node_list_add(&pass.losses, "adversarial", step->adversarial);
+    if (step->consistency)
+        node_list_add(&pass.losses, "consistency", step->consistency);
+    node_list_add(&pass.losses, "total", step->total);
+    if (step->r)
+        tape_keep(step->r);
+    node_list_keep(&pass.losses);
+    node_list_keep(&pass.grads);
+    node_list_keep(&step->g.updates);
+    node_list_keep(&step->d.updates);
+    node_list_keep(&step->running.updates);
+    return pass;
+}
+
+bool step_reserve(Gan *gan, size_t other_bytes, Error *error) {
+    const Settings *settings = &gan->settings;
+    Draws draws = {.generate = true, .scope = "", .parts = settings->accumulate};
+    size_t bytes = 0;
+    for (StepKind kind = 0; kind < STEP_KINDS && !tape_failed(gan->tape); kind++) {
+        if (!step_interval(settings, kind))
+            continue;
+        if (objective_rows(settings, kind) < gan->group.size)
+            return FAIL_INPUT(
+                error, "a pass of this run has %ld images, too few for %d ranks; raise --batch",
+                objective_rows(settings, kind), gan->group.size);
+        record_pass(gan, kind, NOISY_BETA, &draws);
+        if (!tape_failed(gan->tape))
+            bytes = max_long(bytes, plan_bytes(plan_run(gan->tape), gan->tape->workers.threads));
+    }
+    size_t held = gan->state.bytes + gan->gradient_sums.bytes + other_bytes;
+    return tape_check(gan->tape, error) && machine_holds("this run", bytes + held, error) &&
+           tape_reserve(gan->tape, bytes, error);
+}
+
 static bool all_finite(const NodeList *list, const char *group, StepKind kind, Error *error) {
+    static const char *const STEPS[] = {"a D", "a G", "an R1", "a path-length"};
     for (long i = 0; i < list->count; i++) {
         Tensor value = node_tensor(list->nodes[i]);
         if (!tensor_is_finite(&value))
-            return FAIL_RUN(error, "%s.%s is not finite in a %s step", group, list->names[i],
-                            kind == STEP_D ? "D" : "G");
+            return FAIL_RUN(error, "%s.%s is not finite in %s step", group, list->names[i],
+                            STEPS[kind]);
     }
     return true;
 }
@@ -22,69 +86,42 @@ static double value_or_zero(const Node *node) {
     return node ? node_scalar(node) : 0;
 }
 
-typedef struct {
-    Objective objective;
-    NodeList grads, losses;
-} Step;
-
-/* Records a step, and keeps what it needs of the results. */
-static Step record_step(Gan *gan, StepKind kind, const Draws *draws) {
-    Step step = {.objective = objective_record(gan, kind, draws)};
-    const Objective *objective = &step.objective;
-    step.grads = node_list_grad(objective->total, &trained_network(objective)->parameters);
-    node_list_add(&step.losses, "adversarial", objective->adversarial);
-    if (objective->consistency)
-        node_list_add(&step.losses, "consistency", objective->consistency);
-    if (objective->r)
-        tape_keep(objective->r);
-    node_list_keep(&step.losses);
-    node_list_keep(&step.grads);
-    node_list_keep(&objective->g.updates);
-    node_list_keep(&objective->d.updates);
-    return step;
-}
-
-bool step_reserve(Gan *gan, size_t other_bytes, Error *error) {
-    double beta = *gan->beta;
-    size_t bytes = 0;
-    *gan->beta = 1; /* the second branch appears only once beta leaves 0 */
-    for (StepKind kind = STEP_D; kind <= STEP_G && !tape_failed(gan->tape); kind++) {
-        record_step(gan, kind, &(Draws){.generate = true, .scope = ""});
-        if (!tape_failed(gan->tape))
-            bytes = max_long(bytes, plan_bytes(plan_run(gan->tape), gan->tape->workers.threads));
-    }
-    *gan->beta = beta;
-    return tape_check(gan->tape, error) &&
-           machine_holds("this run", bytes + gan->state.bytes + other_bytes, error) &&
-           tape_reserve(gan->tape, bytes, error);
+static void apply_pass(Gan *gan, const Pass *pass) {
+    const Objective *step = &pass->objective;
+    if (pass->last)
+        adam_step(trained_network(step), &pass->grads,
+                  adam_rule(&gan->settings, step_trains_d(step->kind)));
+    else
+        node_list_store(&pass->grads, &gan->gradient_sums);
+    network_commit(&step->g);
+    network_commit(&step->d);
+    network_commit(&step->running);
 }
 
 bool step_run(Gan *gan, StepKind kind, const Draws *draws, Observer *observer, StepResult *result,
               Error *error) {
-    Step recorded = record_step(gan, kind, draws);
-    const Objective *step = &recorded.objective;
-    if (observer && observer->prepare)
-        observer->prepare(observer, step, &recorded.grads, draws);
-
-    if (!tape_run(gan->tape, error) || !all_finite(&step->g.updates, "new", kind, error) ||
-        !all_finite(&step->d.updates, "new", kind, error) ||
-        !all_finite(&recorded.losses, "loss", kind, error) ||
-        !all_finite(&recorded.grads, "grad", kind, error))
-        return false;
-
-    adam_step(trained_network(step), &recorded.grads,
-              kind == STEP_D ? gan->settings.lr_d : gan->settings.lr_g);
-    network_commit(&step->g);
-    network_commit(&step->d);
-    *result = (StepResult){node_scalar(step->adversarial), value_or_zero(step->consistency),
-                           value_or_zero(step->r)};
-    return !observer || observer->collect(observer, step, error);
-}
-
-Scope d_step_scope(long index) {
-    Scope scope;
-    snprintf(scope.text, sizeof scope.text, "d%ld.", index + 1);
-    return scope;
+    Draws part = *draws;
+    part.parts = gan->settings.accumulate;
+    *result = (StepResult){0};
+    for (part.part = 0; part.part < part.parts; part.part++) {
+        Pass pass = record_pass(gan, kind, *gan->beta, &part);
+        const Objective *step = &pass.objective;
+        if (observer && observer->prepare)
+            observer->prepare(observer, step, pass.last ? &pass.grads : NULL, &part);
+        /* Only values that all ranks share are judged, so that all stop together. */
+        if (!tape_run(gan->tape, error) || !all_finite(&step->g.updates, "new", kind, error) ||
+            !all_finite(&step->d.updates, "new", kind, error) ||
+            !all_finite(&pass.losses, "loss", kind, error) ||
+            (pass.last && !all_finite(&pass.grads, "grad", kind, error)))
+            return false;
+        apply_pass(gan, &pass);
+        result->adversarial += value_or_zero(step->adversarial) / (double)part.parts;
+        result->consistency += value_or_zero(step->consistency) / (double)part.parts;
+        result->r += value_or_zero(step->r) / (double)part.parts;
+        if (observer && !observer->collect(observer, step, error))
+            return false;
+    }
+    return true;
 }
 
 static bool iterate(Gan *gan, Draws draws, Observer *observer, IterationResult *result,
@@ -94,21 +131,25 @@ static bool iterate(Gan *gan, Draws draws, Observer *observer, IterationResult *
     *result = (IterationResult){0};
     draws.seed = settings->seed;
     draws.iteration = *gan->iteration;
-    for (long i = 0; i < settings->d_steps; i++) {
-        Scope scope = d_step_scope(i);
+    Schedule schedule = schedule_for(settings, *gan->iteration);
+    for (long i = 0; i < schedule.count; i++) {
+        StepKind kind = schedule.steps[i].kind;
         StepResult step;
-        draws.scope = scope.text;
-        if (!step_run(gan, STEP_D, &draws, observer, &step, error))
+        draws.scope = schedule.steps[i].scope.text;
+        if (!step_run(gan, kind, &draws, observer, &step, error))
             return false;
-        result->d.adversarial += step.adversarial / steps;
-        result->d.consistency += step.consistency / steps;
-        signs += round(step.r * batch); /* a whole number: rounding must not decide r > eta */
+        if (kind == STEP_G)
+            result->g = step;
+        if (kind == STEP_D) {
+            result->d.adversarial += step.adversarial / steps;
+            result->d.consistency += step.consistency / steps;
+            signs += round(step.r * batch); /* a whole number: rounding must not decide r > eta */
+        }
     }
     result->d.r = signs / (steps * batch);
-    draws.scope = "g.";
-    if (!step_run(gan, STEP_G, &draws, observer, &result->g, error))
-        return false;
     *gan->beta = nice_next_beta(settings, *gan->beta, result->d.r);
+    if (augmentation_of(settings)->control)
+        augmentation_of(settings)->control(settings, &gan->state, *gan->iteration, signs);
     average_update(gan);
     ++*gan->iteration;
     return true;

@@ -4,10 +4,11 @@
 
 #include "method/objective.h"
 
-/* Lets a caller take more from a step than its losses. */
+/* Lets a caller take more from a step than its losses. It sees each part of the batch. */
 typedef struct Observer Observer;
 struct Observer {
-    /* Before the run, unless NULL: may record and keep nodes. */
+    /* Before the run, unless NULL: may record and keep nodes. `grads`, the whole step's, is NULL
+     * until the last part. */
     void (*prepare)(Observer *observer, const Objective *step, const NodeList *grads,
                     const Draws *draws);
     /* After the run and the update of the state. */
@@ -22,8 +23,8 @@ typedef struct {
  * are more than the machine has. */
 bool step_reserve(Gan *gan, size_t other_bytes, Error *error);
 
-/* Updates the trained network's parameters and both networks' buffers. If a loss, gradient or
- * buffer is not finite it fails, naming that tensor, and changes nothing. `observer` may be NULL.
+/* Updates the trained network's parameters, and the buffers. If a loss, gradient or buffer is not
+ * finite it fails, naming that tensor, before that value changes the state. `observer` may be NULL.
  */
 bool step_run(Gan *gan, StepKind kind, const Draws *draws, Observer *observer, StepResult *result,
               Error *error);
@@ -32,14 +33,8 @@ typedef struct {
     StepResult d, g; /* d is the mean over the D steps */
 } IterationResult;
 
-/* The D steps, the G step, the controller and the averaged generator. */
+/* The schedule's steps, the controllers and the averaged generator. */
 bool iteration_run(Gan *gan, Draws draws, Observer *observer, IterationResult *result,
                    Error *error);
-
-/* "d1.", "d2.", ..: the Draws.scope of D step `index`, from 0. */
-typedef struct {
-    char text[24];
-} Scope;
-Scope d_step_scope(long index);
 
 #endif

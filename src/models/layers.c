@@ -2,31 +2,31 @@
 
 #include <math.h>
 
-static const double SPECTRAL_EPSILON = 1e-8, NORM_EPSILON = 1e-5;
-static const Init WEIGHT_INIT = {INIT_NORMAL, 0.02};
-static const Init ZEROS = {INIT_CONSTANT, 0}, ONES = {INIT_CONSTANT, 1};
+static const double NORM_EPSILON = 1e-5;
 
-static void begin_layer(Network *net, const char *name) {
-    net->tape->layer = tape_format(net->tape, "%s.%s", net->name, name);
+static Node *weight_for(Network *net, const char *name, Shape shape) {
+    bool orthogonal = net->shape->weights == WEIGHTS_ORTHO;
+    return network_parameter(net, name, "weight", shape,
+                             orthogonal ? (Init){INIT_ORTHOGONAL, 1} : (Init){INIT_NORMAL, 0.02});
 }
 
 /* x / max(|x|, epsilon), as a constant. */
-static Node *direction(Node *x) {
-    Node *square = op_at_least(op_dot(x, x), SPECTRAL_EPSILON * SPECTRAL_EPSILON);
+static Node *direction(Node *x, double epsilon) {
+    Node *square = op_at_least(op_dot(x, x), epsilon * epsilon);
     return op_detach(op_times(x, op_power(square, -0.5)));
 }
 
 /* W / sigma, after one power iteration on W as out x rest. Gradients pass through sigma = u' W v,
  * but not through u and v. */
 static Node *spectral_weight(Network *net, const char *name, Shape shape) {
-    begin_layer(net, name);
+    network_begin_layer(net, name);
     long rows = shape.dim[0];
-    Node *weight = network_parameter(net, name, "weight", shape, WEIGHT_INIT);
+    Node *weight = weight_for(net, name, shape);
     Node *matrix = op_reshape(weight, SHAPE(rows, shape_count(shape) / rows));
-    Node *u = network_buffer(net, name, "u0", SHAPE(1, rows), (Init){INIT_NORMAL, 1});
-    Node *v = direction(op_matmul(u, false, matrix, false));
+    Node *u = network_buffer(net, name, "u0", SHAPE(1, rows), STANDARD_NORMAL);
+    Node *v = direction(op_matmul(u, false, matrix, false), net->shape->spectral_epsilon);
     Node *image = op_matmul(v, false, matrix, true);
-    u = direction(image);
+    u = direction(image, net->shape->spectral_epsilon);
     if (net->mode == MODE_TRAINING)
         network_update(net, name, "u0", u);
     Node *sigma = op_dot(u, image);
@@ -40,7 +40,8 @@ static Node *bias_for(Network *net, const char *name, long outputs, long fan_in)
 }
 
 ConvForm layer_conv_form(int kernel, Resample resample) {
-    return (ConvForm){kernel, resample, false, resample == RESAMPLE_DOWN ? 0.25 : 1};
+    return (ConvForm){
+        .kernel = kernel, .resample = resample, .gain = resample == RESAMPLE_DOWN ? 0.25 : 1};
 }
 
 Node *layer_conv(Network *net, const char *name, Node *x, long outputs, int kernel,
@@ -51,15 +52,49 @@ Node *layer_conv(Network *net, const char *name, Node *x, long outputs, int kern
     return op_conv(x, weight, bias, layer_conv_form(kernel, resample));
 }
 
+static Node *spectral_product(Network *net, const char *name, Node *x, long outputs) {
+    return op_matmul(x, false, spectral_weight(net, name, SHAPE(outputs, x->shape.dim[1])), true);
+}
+
 Node *layer_linear(Network *net, const char *name, Node *x, long outputs) {
-    long inputs = x->shape.dim[1];
-    Node *product = op_matmul(x, false, spectral_weight(net, name, SHAPE(outputs, inputs)), true);
-    return op_affine(product, NULL, bias_for(net, name, outputs, inputs), NO_ACTIVATION);
+    Node *product = spectral_product(net, name, x, outputs);
+    return op_affine(product, NULL, bias_for(net, name, outputs, x->shape.dim[1]), NO_ACTIVATION);
+}
+
+Node *layer_table(Network *net, const char *name, Node *labels, long outputs) {
+    return op_matmul(labels, false, weight_for(net, name, SHAPE(labels->shape.dim[1], outputs)),
+                     false);
 }
 
 Node *layer_embedding(Network *net, const char *name, Node *labels, long outputs) {
     return op_matmul(labels, false,
                      spectral_weight(net, name, SHAPE(labels->shape.dim[1], outputs)), false);
+}
+
+static Node *projection(Network *net, const char *name, const char *part, Node *x, long outputs) {
+    name = tape_format(net->tape, "%s.%s", name, part);
+    return op_conv(x, spectral_weight(net, name, SHAPE(outputs, x->shape.dim[3], 1, 1)), NULL,
+                   layer_conv_form(1, RESAMPLE_NONE));
+}
+
+/* N x pixels x C */
+static Node *as_tokens(Node *x) {
+    const long *dim = x->shape.dim;
+    return op_reshape(x, SHAPE(dim[0], dim[1] * dim[2], dim[3]));
+}
+
+/* x + gamma * o(softmax(theta phi') g), with phi and g max-pooled. */
+Node *layer_attention(Network *net, const char *name, Node *x) {
+    const long *dim = x->shape.dim;
+    Node *queries = as_tokens(projection(net, name, "theta", x, dim[3] / 8));
+    Node *keys = as_tokens(op_max_pool(projection(net, name, "phi", x, dim[3] / 8)));
+    Node *values = as_tokens(op_max_pool(projection(net, name, "g", x, dim[3] / 2)));
+    Node *mixed =
+        op_matmul(op_softmax(op_matmul(queries, false, keys, true)), false, values, false);
+    mixed = projection(net, name, "o", op_reshape(mixed, SHAPE(dim[0], dim[1], dim[2], dim[3] / 2)),
+                       dim[3]);
+    Node *gamma = op_repeat(network_parameter(net, name, "gamma", SCALAR, ZEROS), 0, dim[3]);
+    return op_add(op_affine(mixed, gamma, NULL, NO_ACTIVATION), x);
 }
 
 static Node *stored_statistic(Network *net, const char *name, const char *part, long channels,
@@ -83,7 +118,7 @@ static Moments batch_moments(Node *x) {
 /* Normalising divides the variance by the count; the stored variance divides by count - 1. */
 static Moments statistics(Network *net, const char *name, Node *x) {
     long channels = x->shape.dim[3];
-    double count = (double)(x->shape.dim[0] * x->shape.dim[1] * x->shape.dim[2]);
+    double count = (double)(node_share(x).total * x->shape.dim[1] * x->shape.dim[2]);
     Moments batch = net->mode == MODE_SAMPLING ? (Moments){NULL, NULL} : batch_moments(x);
     Node *unbiased = batch.variance ? op_linear(batch.variance, count / (count - 1), 0) : NULL;
     Node *mean = stored_statistic(net, name, "stored_mean", channels, ZEROS, batch.mean);
@@ -91,22 +126,24 @@ static Moments statistics(Network *net, const char *name, Node *x) {
     return batch.mean ? batch : (Moments){mean, variance};
 }
 
-static Node *class_table(Network *net, const char *name, const char *part, Node *labels,
-                         long channels) {
-    Shape shape = SHAPE(labels->shape.dim[1], channels);
-    return op_matmul(labels, false, network_parameter(net, name, part, shape, WEIGHT_INIT), false);
+/* Rows x channels, or with no condition, one row. */
+static Node *norm_term(Network *net, const char *name, const char *part, Condition condition,
+                       long channels, Init plain) {
+    if (!condition.labels && !condition.vector)
+        return op_reshape(network_parameter(net, name, part, SHAPE(channels), plain),
+                          SHAPE(1, channels));
+    name = tape_format(net->tape, "%s.%s", name, part);
+    Node *learned = condition.labels ? layer_table(net, name, condition.labels, channels)
+                                     : spectral_product(net, name, condition.vector, channels);
+    return op_linear(learned, 1, plain.size);
 }
 
-Node *layer_norm_relu(Network *net, const char *name, Node *x, Node *labels) {
-    begin_layer(net, name);
+Node *layer_norm_relu(Network *net, const char *name, Node *x, Condition condition) {
     long channels = x->shape.dim[3];
-    Shape row = SHAPE(1, channels);
-    Node *gain = labels
-                     ? op_linear(class_table(net, name, "gain.weight", labels, channels), 1, 1)
-                     : op_reshape(network_parameter(net, name, "gain", SHAPE(channels), ONES), row);
-    Node *bias =
-        labels ? class_table(net, name, "bias.weight", labels, channels)
-               : op_reshape(network_parameter(net, name, "bias", SHAPE(channels), ZEROS), row);
+    network_begin_layer(net, name);
+    Node *gain = norm_term(net, name, "gain", condition, channels, ONES);
+    Node *bias = norm_term(net, name, "bias", condition, channels, ZEROS);
+    network_begin_layer(net, name);
     Moments moments = statistics(net, name, x);
 
     /* gain * (x - mean) / sqrt(variance + epsilon) + bias, as x * scale + shift */

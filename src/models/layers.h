@@ -16,7 +16,18 @@ Node *layer_linear(Network *net, const char *name, Node *x, long outputs);
 /* Spectrally normalised. */
 Node *layer_embedding(Network *net, const char *name, Node *labels, long outputs);
 
-/* Batch norm, then ReLU. Gain and bias depend on the class, unless `labels` is NULL. */
-Node *layer_norm_relu(Network *net, const char *name, Node *x, Node *labels);
+/* An embedding with no spectral norm. */
+Node *layer_table(Network *net, const char *name, Node *labels, long outputs);
+
+Node *layer_attention(Network *net, const char *name, Node *x);
+
+/* What a batch norm's gain and bias depend on: the class, through tables; a vector, through
+ * spectrally normalised matrices; or nothing. */
+typedef struct {
+    Node *labels, *vector;
+} Condition;
+
+/* Batch norm, then ReLU. */
+Node *layer_norm_relu(Network *net, const char *name, Node *x, Condition condition);
 
 #endif

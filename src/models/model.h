@@ -4,16 +4,11 @@
 
 #include "models/network.h"
 
-#define MODEL_NAMES "biggan"
-
-#define ACTIVATION_NAMES "relu|softplus"
-enum { ACTIVATION_RELU, ACTIVATION_SOFTPLUS };
-
-typedef struct {
-    int model; /* an index into MODEL_NAMES */
-    long size, width, classes, latent_dim;
-    int activation; /* D's */
-} Architecture;
+/* The table of models: the name for --model, and the Model that its file defines. */
+#define EACH_MODEL(X)                                                                              \
+    X("biggan", BIGGAN)                                                                            \
+    X("omnigan", OMNIGAN)                                                                          \
+    X("stylegan2", STYLEGAN2)
 
 /* The convolutions of a residual block of D, after each of which noise may come. */
 #define SITE_NAMES "c1|c2|cs"
@@ -26,16 +21,35 @@ struct Noise {
     Node *(*multiplier)(const Noise *noise, int block, Site site, long channels);
 };
 
+static inline Node *noise_at(const Noise *noise, int block, Site site, long channels) {
+    return noise ? noise->multiplier(noise, block, site, channels) : NULL;
+}
+
+typedef enum { LOSS_HINGE, LOSS_OMNI, LOSS_LOGISTIC } LossKind;
+
 typedef struct {
-    int blocks; /* in D */
-    /* z is N x latent_dim and labels are one-hot. Gives images in (-1, 1). */
-    Node *(*generate)(Network *net, const Architecture *shape, Node *z, Node *labels);
+    LossKind loss;
+    /* As in StyleGAN2: G fills Network.styles and steps before D, the averaged generator copies its
+     * buffers, and D's head looks across the batch. */
+    bool style_based;
+    const char *const *defaults; /* the options in which its authors differ from the fallbacks */
+                                 /* Fails for a shape that it cannot build. */
+    bool (*check)(const Architecture *shape, Error *error);
+    int (*blocks)(const Architecture *shape); /* in D */
+    /* z is N x latent_dim and labels are one-hot. Gives images whose range is -1 to 1. */
+    Node *(*generate)(Network *net, Node *z, Node *labels);
     /* D without its head: a row for each image and branch. `noise` may be NULL. */
-    Node *(*features)(Network *net, const Architecture *shape, Node *images, const Noise *noise);
-    /* A score for each row. */
-    Node *(*score)(Network *net, Node *features, Node *labels);
+    Node *(*features)(Network *net, Node *images, const Noise *noise);
+    /* A score for each row; for LOSS_OMNI, classes + 2 logits. */
+    Node *(*head)(Network *net, Node *features, Node *labels);
 } Model;
 
+#define DECLARE_MODEL(name, model) extern const Model model;
+EACH_MODEL(DECLARE_MODEL)
+
 const Model *model_of(const Architecture *shape);
+
+/* D(x), from what a head gives. */
+Node *model_score(Node *logits);
 
 #endif

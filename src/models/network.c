@@ -1,22 +1,20 @@
 #include "models/network.h"
 
-#include "base/random.h"
 #include "models/state.h"
 
-Network network_in_training(Tape *tape, TensorSet *state, const char *name) {
-    return (Network){
-        .tape = tape, .state = state, .name = name, .mode = MODE_TRAINING, .momentum = 0.1};
+Network network_new(Tape *tape, TensorSet *state, const char *name, const Architecture *shape,
+                    Mode mode) {
+    return (Network){.tape = tape,
+                     .state = state,
+                     .name = name,
+                     .shape = shape,
+                     .mode = mode,
+                     .momentum = 0.1,
+                     .truncation = 1};
 }
 
-static void initialise(Tensor *tensor, Init init, long seed, const Workers *workers) {
-    RandomStream stream = random_stream(seed, 0, tensor->name);
-    if (init.kind == INIT_NORMAL) {
-        random_fill_normal(stream, init.size, tensor, workers);
-        return;
-    }
-    for (long i = 0, count = shape_count(tensor->shape); i < count; i++)
-        tensor_put(tensor, i,
-                   init.size * (init.kind == INIT_UNIFORM ? 2 * random_uniform(stream, i) - 1 : 1));
+void network_begin_layer(Network *net, const char *layer) {
+    net->tape->layer = tape_format(net->tape, "%s.%s", net->name, layer);
 }
 
 static Tensor *declare(Network *net, const char *name, Shape shape, Init init) {
@@ -24,12 +22,12 @@ static Tensor *declare(Network *net, const char *name, Shape shape, Init init) {
     Tensor *tensor = state_declare(net->state, name, tape->backend->dtype, shape, net->origin.file,
                                    &tape->error);
     if (tensor && !net->origin.file)
-        initialise(tensor, init, net->origin.seed, &tape->workers);
+        init_fill(tensor, init, net->origin.seed, &tape->workers, &tape->error);
     return tensor;
 }
 
 static const char *full_name(const Network *net, const char *layer, const char *part) {
-    return tape_format(net->tape, "%s.%s.%s", net->name, layer, part);
+    return tape_format(net->tape, "%s%s%s.%s", net->name, *net->name ? "." : "", layer, part);
 }
 
 static Node *find_or_declare(Network *net, const char *name, Shape shape, Init init) {
@@ -57,8 +55,5 @@ Node *network_output(Network *net, const char *name, Node *x) {
 }
 
 void network_commit(const Network *net) {
-    for (long i = 0; i < net->updates.count; i++) {
-        Tensor value = node_tensor(net->updates.nodes[i]);
-        tensor_copy(tensor_set_find(net->state, net->updates.names[i]), &value);
-    }
+    node_list_store(&net->updates, net->state);
 }

@@ -5,7 +5,9 @@
 
 #include "autograd/node_list.h"
 #include "autograd/ops.h"
-#include "base/tensor_set.h"
+#include "models/architecture.h"
+#include "models/draws.h"
+#include "models/init.h"
 
 typedef enum {
     MODE_TRAINING,  /* batch statistics; all buffers advance */
@@ -22,22 +24,25 @@ typedef struct {
 typedef struct {
     Tape *tape;
     TensorSet *state;
-    const char *name; /* "G", "D" or "G_ema": how its tensors' names begin */
+    const char *name; /* "G", "D", "G_ema" or "": how its tensors' names begin */
+    const Architecture *shape;
     Mode mode;
     double momentum; /* the batch's share in the stored statistics */
     Origin origin;
+    const Draws *draws; /* for G's own noise and style mixing; if NULL, fixed noise and no mixing */
+    double truncation;  /* below 1, G's images are more typical */
 
     NodeList parameters;
+    NodeList styles;  /* a style-based G's w, for each slot */
     NodeList updates; /* buffers' new values, which network_commit stores */
     NodeList outputs; /* values for a port to compare, in order of execution */
 } Network;
 
-typedef struct {
-    enum { INIT_CONSTANT, INIT_NORMAL, INIT_UNIFORM } kind;
-    double size; /* the constant, the deviation, or the bound */
-} Init;
+Network network_new(Tape *tape, TensorSet *state, const char *name, const Architecture *shape,
+                    Mode mode);
 
-Network network_in_training(Tape *tape, TensorSet *state, const char *name);
+/* Names the nodes that follow, for timings. */
+void network_begin_layer(Network *net, const char *layer);
 
 /* The tensor "<network>.<layer>.<part>". */
 Node *network_parameter(Network *net, const char *layer, const char *part, Shape shape, Init init);

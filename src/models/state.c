@@ -11,6 +11,15 @@ Tensor *state_declare(TensorSet *state, const char *name, Dtype dtype, Shape sha
     return tensor;
 }
 
+Tensor *state_declare_scalar(TensorSet *state, const char *name, Dtype dtype, double first,
+                             const TensorSet *file, Error *error) {
+    bool saved = file && tensor_set_find(file, name);
+    Tensor *tensor = state_declare(state, name, dtype, SCALAR, saved ? file : NULL, error);
+    if (tensor && !saved)
+        tensor_put(tensor, 0, first);
+    return tensor;
+}
+
 long *state_declare_count(TensorSet *state, const char *name, const TensorSet *file, Error *error) {
     const Tensor *saved = file ? tensor_set_require(file, name, SCALAR, error) : NULL;
     if (saved && (tensor_get(saved, 0) < 0 || tensor_get(saved, 0) > 0x1p53)) {

@@ -11,7 +11,11 @@ enum { NAME_SIZE = 256 };
 Tensor *state_declare(TensorSet *state, const char *name, Dtype dtype, Shape shape,
                       const TensorSet *file, Error *error);
 
-/* Likewise for a counter. */
+/* A scalar that begins at `first` where `file` is NULL or lacks it. */
+Tensor *state_declare_scalar(TensorSet *state, const char *name, Dtype dtype, double first,
+                             const TensorSet *file, Error *error);
+
+/* As state_declare, for a counter. */
 long *state_declare_count(TensorSet *state, const char *name, const TensorSet *file, Error *error);
 
 #endif

@@ -7,6 +7,7 @@
 #include "io/metadata.h"
 #include "io/output.h"
 #include "io/safetensors.h"
+#include "method/nice.h"
 #include "oracle/replay.h"
 #include "oracle/results.h"
 #include "train/batches.h"
@@ -24,7 +25,7 @@ typedef struct {
 const Option CASE_OPTIONS[] = {
     {"out", OPTION_TEXT, AT(out), "FILE|DIR", NULL,
      "the case; with --iters, a folder", 0, 0, OPTION_UNSAVED},
-    {"step", OPTION_CHOICE, AT(step), "d|g|iteration", "d", "what the case runs", 0, 0, 0},
+    {"step", OPTION_CHOICE, AT(step), STEP_NAMES "|iteration", "d", "what the case runs", 0, 0, 0},
     {"checkpoint", OPTION_TEXT, AT(checkpoint), "FILE", NULL,
      "take state, settings and data from this, in place of fresh ones", 0, 0, OPTION_UNSAVED},
     {"data", OPTION_TEXT, AT(data), "PATH", NULL,
@@ -37,7 +38,9 @@ const Option CASE_OPTIONS[] = {
 };
 
 const char *const CASE_DEFAULTS[] = {
-    "width", "16", "batch", "4", "d-steps", "2", "beta", "0.3", "ema-start", "0", "ema-decay", "0.7", NULL};
+    "width", "16", "latent-dim", "128", "batch", "4", "d-steps", "2", "beta", "0.3",
+    "ema-start", "0", "ema-decay", "0.7", "ema-half-life", "0", "ada-p", "0.6", "ada-horizon", "100",
+    "lecam-start", "0", NULL};
 // clang-format on
 
 typedef struct {
@@ -61,8 +64,7 @@ static bool read_options(CaseWriter *writer, const char *const *options, Error *
                             {SETTINGS_OPTIONS, &recipe->settings},
                             {0}};
     options_reset(recipe_groups(recipe).groups);
-    options_reset(groups);
-    if (!options_apply(groups, CASE_DEFAULTS, error) || !options_apply(groups, options, error))
+    if (!settings_choose(groups, &recipe->settings, CASE_DEFAULTS, options, error))
         return false;
     if (own->checkpoint)
         writer->checkpoint_file = checkpoint_path(own->checkpoint, writer->checkpoint_inside);
@@ -87,7 +89,8 @@ static bool load_data(CaseWriter *writer, Error *error) {
     const CaseOptions *own = &writer->own;
     Recipe *recipe = &writer->recipe;
     Architecture *shape = &recipe->settings.architecture;
-    if (!own->data && (!recipe->run.data || own->step == CASE_G))
+    bool has_reals = own->step == CASE_ITERATION || step_trains_d(own->step);
+    if (!own->data && (!recipe->run.data || !has_reals))
         return true;
     if (!run_read_data(recipe, own->data, &writer->data, error))
         return false;
@@ -96,8 +99,8 @@ static bool load_data(CaseWriter *writer, Error *error) {
     if (writer->data.classes > shape->classes)
         return FAIL_INPUT(error, "the data has %ld classes, but the checkpoint has %ld",
                           writer->data.classes, shape->classes);
-    return own->step == CASE_G || batches_open(&writer->batches, &writer->data, &recipe->settings,
-                                               recipe->run.mirror, error);
+    return !has_reals || batches_open(&writer->batches, &writer->data, &recipe->settings,
+                                      recipe->run.mirror, error);
 }
 
 static bool open_gan(CaseWriter *writer, Dtype dtype, const TensorSet *file, Error *error) {
@@ -109,47 +112,49 @@ static bool open_gan(CaseWriter *writer, Dtype dtype, const TensorSet *file, Err
 }
 
 /* A lone step needs neither the averaged generator nor the other network's Adam. */
-static bool is_needed(const char *name, int step) {
-    const char *other_adam = step == CASE_D ? "adam.G." : "adam.D.";
-    return step == CASE_ITERATION ||
-           (strncmp(name, "G_ema.", 6) != 0 && strncmp(name, other_adam, 7) != 0 &&
-            strcmp(name, "iteration") != 0);
+static bool is_needed(const char *name, int step, const Settings *settings) {
+    if (step == CASE_ITERATION)
+        return true;
+    const char *other_adam = step_trains_d(step) ? "adam.G." : "adam.D.";
+    return strncmp(name, "G_ema.", 6) != 0 && strncmp(name, other_adam, 7) != 0 &&
+           (settings->lecam > 0 || strcmp(name, "iteration") != 0);
 }
 
-/* Recording a step, without running it, makes its draws. */
+/* Recording a step, without running it, makes its draws. A port reads noise even at beta 0. */
 static bool add_draws(Gan *gan, StepKind kind, Draws draws, const char *scope, Error *error) {
-    double beta = *gan->beta;
     draws.scope = scope;
-    *gan->beta = 1; /* at 0 we skip the noise, but a port still reads it */
-    objective_record(gan, kind, &draws);
-    *gan->beta = beta;
+    objective_record(gan, kind, NOISY_BETA, &draws);
     return tape_check(gan->tape, error);
 }
 
 static bool add_inputs(CaseWriter *writer, TensorSet *file, Error *error) {
     Gan *gan = &writer->gan;
     TensorSet *reals = &writer->batches.tensors;
-    Draws draws = {reals, true, gan->settings.seed, *gan->iteration, "", file};
+    Draws draws = {.given = reals,
+                   .generate = true,
+                   .seed = gan->settings.seed,
+                   .iteration = *gan->iteration,
+                   .used = file,
+                   .parts = gan->settings.accumulate};
     if (reals->count)
         batches_fill(&writer->batches, *gan->iteration);
     if (writer->own.step == CASE_ITERATION) {
-        for (long i = 0; i < gan->settings.d_steps; i++) {
-            Scope scope = d_step_scope(i);
-            if (!add_draws(gan, STEP_D, draws, scope.text, error))
+        Schedule schedule = schedule_for(&gan->settings, *gan->iteration);
+        for (long i = 0; i < schedule.count; i++)
+            if (!add_draws(gan, schedule.steps[i].kind, draws, schedule.steps[i].scope.text, error))
                 return false;
-        }
-        return add_draws(gan, STEP_G, draws, "g.", error);
+        return true;
     }
     return (!reals->count ||
             (tensor_set_add_copy(reals, "in.real", reals->tensors[0], error) &&
              tensor_set_add_copy(reals, "in.real_label", reals->tensors[1], error))) &&
-           add_draws(gan, writer->own.step == CASE_D ? STEP_D : STEP_G, draws, "", error);
+           add_draws(gan, writer->own.step, draws, "", error);
 }
 
 static bool build_case(CaseWriter *writer, TensorSet *file, Error *error) {
     const TensorSet *state = &writer->gan.state;
     for (long i = 0; i < state->count; i++)
-        if (is_needed(state->tensors[i]->name, writer->own.step) &&
+        if (is_needed(state->tensors[i]->name, writer->own.step, &writer->gan.settings) &&
             !tensor_set_add_copy(file, state->tensors[i]->name, state->tensors[i], error))
             return false;
     OptionGroup groups[] = {
@@ -214,8 +219,10 @@ static bool open_state(CaseWriter *writer, const char *const *options, Error *er
 
 nicegan_status nicegan_case(const char *const *options, nicegan_error *error) {
     CaseWriter writer = {0};
-    bool done = read_options(&writer, options, error) && load_data(&writer, error) &&
-                open_state(&writer, options, error) && write_cases(&writer, error);
+    bool done = read_options(&writer, options, error) &&
+                results_check_step(&writer.recipe.settings, writer.own.step, error) &&
+                load_data(&writer, error) && open_state(&writer, options, error) &&
+                write_cases(&writer, error);
     gan_close(&writer.gan);
     tape_free(writer.tape);
     batches_close(&writer.batches);

@@ -9,8 +9,9 @@ void fixture_open(Fixture *fixture, const Settings *settings, Tape *tape, const 
         (Fixture){.settings = settings,
                   .tape = tape,
                   .draws = {.given = file, .generate = !file, .seed = settings->seed, .scope = ""}};
-    fixture->g = network_in_training(tape, &fixture->state, "G");
-    fixture->d = network_in_training(tape, &fixture->state, "D");
+    fixture->g = network_new(tape, &fixture->state, "G", &settings->architecture, MODE_TRAINING);
+    fixture->g.draws = &fixture->draws;
+    fixture->d = network_new(tape, &fixture->state, "D", &settings->architecture, MODE_TRAINING);
     fixture->g.origin = fixture->d.origin = (Origin){file, settings->seed};
 }
 
@@ -45,6 +46,10 @@ Node *fixture_input(Fixture *fixture, const char *name, Shape shape) {
 
 Node *fixture_images(Fixture *fixture, long channels) {
     return op_channels_last(fixture_input(fixture, "x", SHAPE(IMAGES, channels, HEIGHT, WIDTH)));
+}
+
+Node *fixture_square_images(Fixture *fixture, long channels, long side) {
+    return op_channels_last(fixture_input(fixture, "x", SHAPE(IMAGES, channels, side, side)));
 }
 
 Node *fixture_labels(Fixture *fixture, const Node *x) {

@@ -3,8 +3,8 @@
 #ifndef ORACLE_FIXTURE_H
 #define ORACLE_FIXTURE_H
 
-#include "method/draws.h"
 #include "method/settings.h"
+#include "models/draws.h"
 
 typedef struct {
     const Settings *settings;
@@ -32,6 +32,7 @@ Node *fixture_input(Fixture *fixture, const char *name, Shape shape);
 
 /* "in.x", as N x H x W x C on the tape. */
 Node *fixture_images(Fixture *fixture, long channels);
+Node *fixture_square_images(Fixture *fixture, long channels, long side);
 
 /* "in.label", one-hot, with a row for each of x's; with no x, as many as it has. */
 Node *fixture_labels(Fixture *fixture, const Node *x);

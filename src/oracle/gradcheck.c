@@ -23,7 +23,8 @@ const Option GRADCHECK_OPTIONS[] = {
 };
 
 const char *const GRADCHECK_DEFAULTS[] = {
-    "width", "3", "batch", "2", "latent-dim", "4", "beta", "0.3", NULL};
+    "width", "3", "batch", "2", "latent-dim", "4", "mapping-layers", "2", "beta", "0.3",
+    "ada-p", "0.6", "ada-horizon", "100", "lecam-start", "0", NULL};
 // clang-format on
 
 static Node *random_like(const Node *like, const char *name) {
@@ -114,13 +115,13 @@ static bool check_pieces(Checker *checker, const Piece *piece, Error *error) {
 }
 
 static bool check_loss(Checker *checker, const char *name, StepKind kind, Error *error) {
-    if (!is_chosen(checker, name))
+    if (!is_chosen(checker, name) || !step_interval(&checker->settings, kind))
         return true;
     Gan gan = {0};
     bool done = gan_open(&gan, &checker->settings, checker->tape, NULL, GAN_FOR_STEP, error);
     if (done) {
         Draws draws = {.generate = true, .seed = checker->settings.seed, .scope = ""};
-        Objective step = objective_record(&gan, kind, &draws);
+        Objective step = objective_record(&gan, kind, *gan.beta, &draws);
         done = check_orders(checker, name, step.total, &trained_network(&step)->parameters,
                             checker->own.probes, error);
     }
@@ -131,7 +132,9 @@ static bool check_loss(Checker *checker, const char *name, StepKind kind, Error 
 static bool check_all(Checker *checker, Error *error) {
     if (!settings_check(&checker->settings, error) || !check_pieces(checker, TAPE_OPS, error) ||
         !check_pieces(checker, PIECES, error) || !check_loss(checker, "d_loss", STEP_D, error) ||
-        !check_loss(checker, "g_loss", STEP_G, error))
+        !check_loss(checker, "g_loss", STEP_G, error) ||
+        !check_loss(checker, "r1_loss", STEP_R1, error) ||
+        !check_loss(checker, "path_loss", STEP_PATH, error))
         return false;
     if (checker->rows == 0)
         return FAIL_INPUT(error, "--only: no check has '%s' in its name", checker->own.only);
@@ -150,8 +153,7 @@ nicegan_status nicegan_gradcheck(const char *const *options,
                             {SETTINGS_OPTIONS, &checker.settings},
                             {COMPUTE_OPTIONS, &compute},
                             {0}};
-    options_reset(groups);
-    if (options_apply(groups, GRADCHECK_DEFAULTS, error) && options_apply(groups, options, error))
+    if (settings_choose(groups, &checker.settings, GRADCHECK_DEFAULTS, options, error))
         checker.tape = compute_new_tape(&compute, DTYPE_F64, error);
     bool passed = checker.tape && check_all(&checker, error);
     tape_free(checker.tape);

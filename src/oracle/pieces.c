@@ -1,9 +1,9 @@
 #include "oracle/pieces.h"
 
+#include "method/losses.h"
 #include "method/nice.h"
-#include "method/objective.h"
 #include "models/biggan.h"
-#include "models/layers.h"
+#include "models/style_layers.h"
 
 enum { CHANNELS = 5, ROWS = 7 };
 
@@ -69,9 +69,31 @@ static Node *consistency(Fixture *f) {
     return nice_consistency(f->settings, f1, fixture_input(f, "f2", f1->shape));
 }
 
-static Node *hinge(Fixture *f) {
+static Node *loss_on_scores(Fixture *f, LossKind kind) {
     Node *fake = fixture_input(f, "fake", SHAPE(ROWS));
-    return hinge_loss(fake, fixture_input(f, "real", SHAPE(ROWS)));
+    return discriminator_loss(kind, fake, fixture_input(f, "real", SHAPE(ROWS)), NULL);
+}
+
+static Node *hinge(Fixture *f) {
+    return loss_on_scores(f, LOSS_HINGE);
+}
+
+static Node *logistic(Fixture *f) {
+    return loss_on_scores(f, LOSS_LOGISTIC);
+}
+
+static Node *omni_logits(Fixture *f, const char *name) {
+    return fixture_input(f, name, SHAPE(ROWS, f->settings->architecture.classes + 2));
+}
+
+static Node *omni(Fixture *f) {
+    Node *fake = omni_logits(f, "fake"), *real = omni_logits(f, "real");
+    return discriminator_loss(LOSS_OMNI, fake, real, fixture_labels(f, real));
+}
+
+static Node *omni_g(Fixture *f) {
+    Node *fake = omni_logits(f, "fake");
+    return generator_loss(LOSS_OMNI, fake, fixture_labels(f, fake));
 }
 
 static Node *spectral_conv(Fixture *f) {
@@ -87,24 +109,34 @@ static Node *spectral_embedding(Fixture *f) {
 }
 
 static Node *batch_norm(Fixture *f) {
-    return layer_norm_relu(&f->g, "bn", fixture_images(f, CHANNELS), NULL);
+    return layer_norm_relu(&f->g, "bn", fixture_images(f, CHANNELS), (Condition){0});
 }
 
 static Node *conditional_batch_norm(Fixture *f) {
     Node *x = fixture_images(f, CHANNELS);
-    return layer_norm_relu(&f->g, "bn", x, fixture_labels(f, x));
+    return layer_norm_relu(&f->g, "bn", x, (Condition){.labels = fixture_labels(f, x)});
+}
+
+static Node *shared_batch_norm(Fixture *f) {
+    Node *x = fixture_images(f, CHANNELS);
+    Node *q = fixture_input(f, "q", SHAPE(x->shape.dim[0], ROWS));
+    return layer_norm_relu(&f->g, "bn", x, (Condition){.vector = q});
+}
+
+static Node *attention(Fixture *f) {
+    return layer_attention(&f->d, "attention", fixture_images(f, 8));
 }
 
 static Node *g_block(Fixture *f) {
     Node *x = fixture_images(f, width(f));
-    return biggan_generator_block(&f->g, 1, x, fixture_labels(f, x));
+    return biggan_generator_block(&f->g, 1, x, (Condition){.labels = fixture_labels(f, x)});
 }
 
 static Node *d_block(Fixture *f, int block) {
     Node *x = fixture_images(f, block == 1 ? 3 : width(f));
-    AdaptiveNoise sites =
-        adaptive_noise(f->settings, fixture_beta(f), &f->draws, f->tape, x->shape.dim[0]);
-    return biggan_discriminator_block(&f->d, &f->settings->architecture, block, x, &sites.noise);
+    AdaptiveNoise sites = adaptive_noise(f->settings, fixture_beta(f), &f->draws, f->tape,
+                                         x->shape.dim[0], f->settings->reg == REG_NICE ? 2 : 1);
+    return biggan_discriminator_block(&f->d, block, x, &sites.noise);
 }
 
 static Node *d_block_1(Fixture *f) {
@@ -121,7 +153,56 @@ static Node *d_block_3(Fixture *f) {
 
 static Node *head(Fixture *f) {
     Node *features = fixture_input(f, "f", SHAPE(ROWS, width(f)));
-    return BIGGAN.score(&f->d, features, fixture_labels(f, features));
+    return BIGGAN.head(&f->d, features, fixture_labels(f, features));
+}
+
+static Node *fir_downsample(Fixture *f) {
+    return style_downsample(fixture_images(f, CHANNELS));
+}
+
+static Node *fir_upsample(Fixture *f) {
+    return style_upsample(fixture_images(f, CHANNELS));
+}
+
+static Node *fir_conv(Fixture *f, Resample resample) {
+    Node *x = fixture_images(f, CHANNELS);
+    Node *weight = fixture_input(f, "weight", SHAPE(width(f), CHANNELS, 3, 3));
+    return op_conv(x, weight, NULL, style_conv_form(3, resample, 1));
+}
+
+static Node *conv3x3_fir_down(Fixture *f) {
+    return fir_conv(f, RESAMPLE_DOWN);
+}
+
+static Node *conv3x3_fir_up(Fixture *f) {
+    return fir_conv(f, RESAMPLE_UP);
+}
+
+static Node *styles_for(Fixture *f, const Node *x) {
+    return fixture_input(f, "w", SHAPE(x->shape.dim[0], f->settings->architecture.latent_dim));
+}
+
+static Node *synthesis_layer(Fixture *f, Resample resample) {
+    Node *x = fixture_square_images(f, CHANNELS, 4);
+    return style_synthesis(&f->g, "layer", "layer", x, styles_for(f, x), width(f), resample);
+}
+
+static Node *modulated_conv(Fixture *f) {
+    return synthesis_layer(f, RESAMPLE_NONE);
+}
+
+static Node *modulated_conv_up(Fixture *f) {
+    return synthesis_layer(f, RESAMPLE_UP);
+}
+
+static Node *to_rgb(Fixture *f) {
+    Node *x = fixture_images(f, CHANNELS);
+    return style_to_rgb(&f->g, "layer", x, styles_for(f, x));
+}
+
+static Node *minibatch_std(Fixture *f) {
+    Node *x = op_channels_last(fixture_input(f, "x", SHAPE(6, 2, 2, 3)));
+    return style_minibatch_deviation(x, f->settings->architecture.std_group);
 }
 
 const Piece PIECES[] = {
@@ -148,5 +229,19 @@ const Piece PIECES[] = {
     {"d_block_2", d_block_2},
     {"d_block_3", d_block_3},
     {"head", head},
+    {"omni", omni},
+    {"omni_g", omni_g},
+    {"logistic", logistic},
+    {"attention", attention},
+    {"shared_batch_norm", shared_batch_norm},
+    {"fir_downsample", fir_downsample},
+    {"fir_upsample", fir_upsample},
+    {"conv3x3_fir_down", conv3x3_fir_down},
+    {"conv3x3_fir_up", conv3x3_fir_up},
+    {"modulated_conv", modulated_conv},
+    {"modulated_conv_up", modulated_conv_up},
+    {"to_rgb", to_rgb},
+    {"minibatch_std", minibatch_std},
+
     {0},
 };

@@ -25,22 +25,24 @@ static const Option CASE_METADATA[] = {
 };
 // clang-format on
 
-/* A case's batch is the number of rows of its z. */
+/* A case's batch is the number of rows of its z, or of its reals for R1. Path length takes half. */
 static bool read_batch(const TensorSet *file, int step, long *batch, Error *error) {
-    const char *name = step == CASE_ITERATION ? "in.g.z" : "in.z";
-    const Tensor *z = tensor_set_find(file, name);
-    if (!z)
+    const char *name = step == CASE_ITERATION ? "in.g.z" : step == STEP_R1 ? "in.real" : "in.z";
+    const Tensor *rows = tensor_set_find(file, name);
+    if (!rows)
         return FAIL_INPUT(error, "tensor '%s' is missing", name);
-    *batch = z->shape.dim[0];
-    return (z->shape.rank == 2 && *batch >= 1 && *batch <= MAX_BATCH) ||
-           FAIL_INPUT(error, "tensor '%s' has shape %s, where a matrix of 1 to %d rows is needed",
-                      name, shape_text(z->shape).text, MAX_BATCH);
+    long count = rows->shape.rank >= 2 ? rows->shape.dim[0] : 0;
+    *batch = step == STEP_PATH ? 2 * count : count;
+    return (count >= 1 && count <= MAX_BATCH) ||
+           FAIL_INPUT(error, "tensor '%s' has shape %s, where 1 to %d rows are needed", name,
+                      shape_text(rows->shape).text, MAX_BATCH);
 }
 
 static bool replay_steps(const TensorSet *file, int step, Settings *settings, Tape *tape,
                          TensorSet *results, Error *error) {
     Gan gan = {0};
-    bool done = read_batch(file, step, &settings->batch, error) &&
+    bool done = results_check_step(settings, step, error) &&
+                read_batch(file, step, &settings->batch, error) &&
                 gan_open(&gan, settings, tape, file,
                          step == CASE_ITERATION ? GAN_WHOLE : GAN_FOR_STEP, error) &&
                 results_run(&gan, step, (Draws){.given = file}, results, error);

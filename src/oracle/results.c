@@ -13,7 +13,8 @@ typedef struct {
     Observer observer;
     const Settings *settings;
     TensorSet *results;
-    const char *scope; /* "" for a lone step, which reports in full */
+    const char *scope; /* of what is being reported */
+    bool ends_case;    /* this is the last pass of a lone step */
     NodeList nodes;
 } Recorder;
 
@@ -24,12 +25,13 @@ static void report(Recorder *recorder, const char *group, const char *name, Node
                       tape_keep(node));
 }
 
-static void report_generator(Recorder *recorder, const Network *g) {
-    for (long i = 0; i < g->outputs.count; i++) {
-        Node *node = g->outputs.nodes[i];
-        report(recorder, "out", g->outputs.names[i],
-               node->shape.rank == 4 ? op_channels_first(node) : node);
-    }
+static void report_value(Recorder *recorder, const char *name, Node *node) {
+    report(recorder, "out", name, node && node->shape.rank == 4 ? op_channels_first(node) : node);
+}
+
+static void report_values(Recorder *recorder, const NodeList *values) {
+    for (long i = 0; i < values->count; i++)
+        report_value(recorder, values->names[i], values->nodes[i]);
 }
 
 /* D's outputs before the features, or after them. Each block's comes once for each branch. */
@@ -56,25 +58,28 @@ static void report_gradients(Recorder *recorder, const char *group, NodeList gra
         report(recorder, group, grads.names[i], grads.nodes[i]);
 }
 
-static void prepare(Observer *observer, const Objective *step, const NodeList *grads,
-                    const Draws *draws) {
-    Recorder *recorder = (Recorder *)observer;
-    recorder->scope = draws->scope;
-    recorder->nodes = (NodeList){0};
-    bool in_full = !*draws->scope;
+/* A lone step in one part has no scope, and reports in full. */
+static void report_pass(Recorder *recorder, const Objective *step) {
+    bool in_full = !*recorder->scope;
     if (in_full)
-        report_generator(recorder, &step->g);
-    report(recorder, "out", "fake", op_channels_first(step->fake));
-    if (in_full)
+        report_values(recorder, &step->g.outputs);
+    report_value(recorder, "fake", step->fake);
+    if (in_full) {
+        report_value(recorder, "augmented", step->augmented);
         report_discriminator(recorder, step, false);
-    report(recorder, "out", "f1", step->f1);
-    report(recorder, "out", "f2", step->f2);
+    }
+    report_value(recorder, "f1", step->f1);
+    report_value(recorder, "f2", step->f2);
     if (in_full)
         report_discriminator(recorder, step, true);
-    report(recorder, "out", "score", step->score);
-    report(recorder, "out", "r", step->r);
+    report_value(recorder, "logits", step->logits);
+    report_value(recorder, "score", step->score);
+    report_value(recorder, "r", step->r);
+    report_values(recorder, &step->penalty_terms);
     report(recorder, "loss", "adversarial", step->adversarial);
     report(recorder, "loss", "consistency", step->consistency);
+    report(recorder, "loss", "lecam", step->lecam);
+    report(recorder, "loss", "penalty", step->penalty);
     report(recorder, "loss", "total", step->total);
     if (in_full && step->consistency) {
         const NodeList *parameters = &trained_network(step)->parameters;
@@ -83,7 +88,20 @@ static void prepare(Observer *observer, const Objective *step, const NodeList *g
         report_gradients(recorder, "grad.consistency",
                          node_list_grad(step->consistency, parameters));
     }
-    report_gradients(recorder, "grad", *grads);
+}
+
+static void prepare(Observer *observer, const Objective *step, const NodeList *grads,
+                    const Draws *draws) {
+    Recorder *recorder = (Recorder *)observer;
+    recorder->nodes = (NodeList){0};
+    recorder->ends_case = grads && !*draws->scope;
+    recorder->scope = draws->parts == 1
+                          ? draws->scope
+                          : tape_format(step->g.tape, "%sp%ld.", draws->scope, draws->part + 1);
+    report_pass(recorder, step);
+    recorder->scope = draws->scope;
+    if (grads)
+        report_gradients(recorder, "grad", *grads);
 }
 
 static bool add_as(TensorSet *results, const char *group, const char *name, const Tensor *tensor,
@@ -129,16 +147,18 @@ static bool collect(Observer *observer, const Objective *step, Error *error) {
     if (!results_add(results, "", &recorder->nodes, error))
         return false;
     const Network *trained = trained_network(step);
-    return *recorder->scope ||
+    return !recorder->ends_case ||
            (add_new_with_prefix(results, trained->state,
-                                step->kind == STEP_D ? "adam.D." : "adam.G.", error) &&
+                                step_trains_d(step->kind) ? "adam.D." : "adam.G.", error) &&
             add_new_named(results, trained, &trained->parameters, error) &&
             add_new_named(results, &step->g, &step->g.updates, error) &&
-            add_new_named(results, &step->d, &step->d.updates, error));
+            add_new_named(results, &step->d, &step->d.updates, error) &&
+            add_new_named(results, &step->running, &step->running.updates, error));
 }
 
 static bool run_iteration(Gan *gan, Draws draws, Recorder *recorder, Error *error) {
-    static const char *const STATE_ORDER[] = {"adam.", "G.", "D.", "beta", "G_ema.", "iteration"};
+    static const char *const STATE_ORDER[] = {"adam.", "G.",   "D.",     "lecam.",   "path.",
+                                              "beta",  "ada.", "G_ema.", "iteration"};
     IterationResult result;
     if (!iteration_run(gan, draws, &recorder->observer, &result, error) ||
         !tensor_set_add_copy(recorder->results, "out.r",
@@ -163,11 +183,16 @@ bool results_record_order(TensorSet *results, Error *error) {
     return done;
 }
 
+bool results_check_step(const Settings *settings, int step, Error *error) {
+    return step >= STEP_KINDS || step_interval(settings, step) ||
+           FAIL_INPUT(error, "this step needs %s above 0", step == STEP_R1 ? "r1" : "path-length");
+}
+
 bool results_run(Gan *gan, int step, Draws draws, TensorSet *results, Error *error) {
-    Recorder recorder = {{prepare, collect}, &gan->settings, results, "", {0}};
+    Recorder recorder = {{prepare, collect}, &gan->settings, results, "", false, {0}};
     StepResult unused;
     draws.scope = "";
-    return step == CASE_ITERATION ? run_iteration(gan, draws, &recorder, error)
-                                  : step_run(gan, step == CASE_D ? STEP_D : STEP_G, &draws,
-                                             &recorder.observer, &unused, error);
+    return step == CASE_ITERATION
+               ? run_iteration(gan, draws, &recorder, error)
+               : step_run(gan, (StepKind)step, &draws, &recorder.observer, &unused, error);
 }

@@ -5,8 +5,12 @@
 
 #include "method/step.h"
 
-#define CASE_STEP_NAMES "d|g|iteration|piece"
-enum { CASE_D, CASE_G, CASE_ITERATION, CASE_PIECE };
+/* A case's `step` is a StepKind, or one of these. */
+#define CASE_STEP_NAMES STEP_NAMES "|iteration|piece"
+enum { CASE_ITERATION = STEP_KINDS, CASE_PIECE };
+
+/* Fails for a penalty's step if the settings turn that penalty off. */
+bool results_check_step(const Settings *settings, int step, Error *error);
 
 /* Runs a step or an iteration, and adds its tensors to `results`. */
 bool results_run(Gan *gan, int step, Draws draws, TensorSet *results, Error *error);

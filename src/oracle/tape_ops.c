@@ -38,6 +38,18 @@ OP2(matmul, INPUT("a", 2, 3), op_matmul(a, false, INPUT("b", 3, 4), false))
 OP2(matmul_at, INPUT("a", 3, 2), op_matmul(a, true, INPUT("b", 3, 4), false))
 OP2(matmul_bt, INPUT("a", 1, 3), op_matmul(a, false, INPUT("b", 4, 3), true))
 OP2(matmul_at_bt, INPUT("a", 3, 2), op_matmul(a, true, INPUT("b", 4, 3), true))
+OP2(matmul_stacked, INPUT("a", 2, 3, 4), op_matmul(a, false, INPUT("b", 2, 5, 4), true))
+OP(sum_last, op_sum(INPUT("x", 2, 3, 4), 2))
+OP(softmax, op_softmax(INPUT("x", 2, 3, 4)))
+OP(log_sum_exp, op_log_sum_exp(INPUT("x", 3, 4)))
+OP(max_pool, op_max_pool(fixture_images(f, 3)))
+
+static Node *plane(Fixture *f) {
+    return draw_normal(&f->draws, f->tape, "plane", SHAPE(2, 4, 6));
+}
+
+OP2(outer, plane(f), op_outer(a, INPUT("scale", 2, 3)))
+OP2(weigh_pixels, plane(f), op_weigh_pixels(fixture_images(f, 3), a))
 
 static Node *affine(Fixture *f, long scale_rows, long shift_rows, double slope) {
     Node *x = fixture_images(f, 3), *scale = INPUT("scale", scale_rows, 3);
@@ -53,17 +65,21 @@ static Node *record_moments(Fixture *f) {
     return op_concat(moments.mean, moments.variance, 0);
 }
 
-OP2(conv_transposed, fixture_images(f, 3),
-    op_conv(a, INPUT("weight", 3, 2, 3, 3), NULL, (ConvForm){3, RESAMPLE_NONE, true, 0.5}))
-
-static Node *weight_grad(Fixture *f, ConvForm form, long height, long width) {
-    Node *x = fixture_images(f, 3);
-    return op_conv_weight_grad(x, INPUT("dy", x->shape.dim[0], height, width, 2), form);
+static ConvForm form(Resample resample, bool transposed, double gain) {
+    return (ConvForm){.kernel = 3, .resample = resample, .transposed = transposed, .gain = gain};
 }
 
-OP(conv_weight_grad, weight_grad(f, (ConvForm){3, RESAMPLE_NONE, false, 0.5}, 4, 6))
-OP(conv_weight_grad_down, weight_grad(f, (ConvForm){3, RESAMPLE_DOWN, true, 0.25}, 2, 3))
-OP(conv_weight_grad_up, weight_grad(f, (ConvForm){3, RESAMPLE_UP, false, 0.1}, 8, 12))
+OP2(conv_transposed, fixture_images(f, 3),
+    op_conv(a, INPUT("weight", 3, 2, 3, 3), NULL, form(RESAMPLE_NONE, true, 0.5)))
+
+static Node *weight_grad(Fixture *f, ConvForm how, long height, long width) {
+    Node *x = fixture_images(f, 3);
+    return op_conv_weight_grad(x, INPUT("dy", x->shape.dim[0], height, width, 2), how);
+}
+
+OP(conv_weight_grad, weight_grad(f, form(RESAMPLE_NONE, false, 0.5), 4, 6))
+OP(conv_weight_grad_down, weight_grad(f, form(RESAMPLE_DOWN, true, 0.25), 2, 3))
+OP(conv_weight_grad_up, weight_grad(f, form(RESAMPLE_UP, false, 0.1), 8, 12))
 
 #define ROW(name)                                                                                  \
     { #name, record_##name }
@@ -75,6 +91,7 @@ const Piece TAPE_OPS[] = {
     ROW(sum), ROW(repeat), ROW(repeat_rows), ROW(transpose), ROW(batch_mean), ROW(matmul),
     ROW(matmul_at), ROW(matmul_bt), ROW(matmul_at_bt), ROW(affine), ROW(affine_relu),
     ROW(affine_branches), ROW(moments), ROW(conv_transposed), ROW(conv_weight_grad),
-    ROW(conv_weight_grad_down), ROW(conv_weight_grad_up), {0},
+    ROW(conv_weight_grad_down), ROW(conv_weight_grad_up), ROW(matmul_stacked), ROW(sum_last),
+    ROW(softmax), ROW(log_sum_exp), ROW(max_pool), ROW(outer), ROW(weigh_pixels), {0},
 };
 // clang-format on

@@ -6,7 +6,7 @@
 #include "io/dataset_formats.h"
 #include "io/file.h"
 #include "io/permutation.h"
-#include "method/draws.h"
+#include "models/draws.h"
 #include "theory/discriminator.h"
 #include "theory/equations.h"
 #include "train/run_data.h"
@@ -79,11 +79,12 @@ static bool draw_fakes(Trained *run, const Study *study, Error *error) {
     long count = max_long(study->options.images, run->recipe.settings.batch);
     Tape *tape = run->fast_tape;
     tape_reset(tape);
-    Network g = {.tape = tape, .state = &run->fakes, .name = "G", .origin = {&run->file, 0}};
+    Network g = network_new(tape, &run->fakes, "G", shape, MODE_TRAINING);
+    g.origin.file = &run->file;
     Draws draws = {.generate = true, .seed = study->options.seed, .scope = "", .used = &run->fakes};
     Node *z = draw_normal(&draws, tape, "z", SHAPE(count, shape->latent_dim));
     Node *labels = draw_labels(&draws, tape, "label", count, shape->classes);
-    Node *images = tape_keep(op_channels_first(model_of(shape)->generate(&g, shape, z, labels)));
+    Node *images = tape_keep(op_channels_first(model_of(shape)->generate(&g, z, labels)));
     if (!tape_run(tape, error))
         return false;
     Tensor values = node_tensor(images);

@@ -24,11 +24,10 @@ static Node *multiplier(const Noise *base, int block, Site site, long channels) 
 }
 
 static Network network_on(const Discriminator *d, Tape *tape) {
-    return (Network){.tape = tape,
-                     .state = &d->states[tape->backend->dtype == DTYPE_F32],
-                     .name = "D",
-                     .mode = MODE_SAMPLING,
-                     .origin = d->origin};
+    Network net = network_new(tape, &d->states[tape->backend->dtype == DTYPE_F32], "D",
+                              &d->settings.architecture, MODE_SAMPLING);
+    net.origin = d->origin;
+    return net;
 }
 
 static Node *record(const Subject *subject, Points points, Node *z) {
@@ -37,9 +36,10 @@ static Node *record(const Subject *subject, Points points, Node *z) {
     Network net = network_on(d, z->tape);
     GivenNoise given = {{multiplier}, &d->settings, z, &(long){0}};
     Node *images = op_channels_last(points_record(z->tape, points));
-    Node *f = model_of(shape)->features(&net, shape, images, &given.noise);
+    Node *f = model_of(shape)->features(&net, images, &given.noise);
     Tensor labels = {"labels", DTYPE_I64, SHAPE(points_count(points)), (void *)points.labels};
-    Node *h = model_of(shape)->score(&net, f, one_hot(z->tape, &labels, shape->classes));
+    Node *h =
+        model_score(model_of(shape)->head(&net, f, one_hot(z->tape, &labels, shape->classes)));
     return op_concat(op_reshape(h, SHAPE(z->shape.dim[0], 1)), f, 1);
 }
 
@@ -50,7 +50,8 @@ static Node *record_head(Network *net, const Architecture *shape, long features)
         classes[i] = i;
     Tensor labels = {"classes", DTYPE_I64, SHAPE(shape->classes), classes};
     Node *f = tape_constant(net->tape, SHAPE(shape->classes, features), 0), *head = NULL;
-    Node *scores = model_of(shape)->score(net, f, one_hot(net->tape, &labels, shape->classes));
+    Node *scores =
+        model_score(model_of(shape)->head(net, f, one_hot(net->tape, &labels, shape->classes)));
     tape_grad(op_sum(scores, 0), &f, 1, &head);
     return head;
 }
@@ -77,7 +78,7 @@ static bool survey(Discriminator *d, Tape *tape, Error *error) {
     Network net = network_on(d, tape);
     GivenNoise given = {{multiplier}, &d->settings, NULL, &d->subject.multipliers};
     Node *image = tape_input(tape, SHAPE(1, shape->size, shape->size, 3));
-    d->subject.features = model_of(shape)->features(&net, shape, image, &given.noise)->shape.dim[1];
+    d->subject.features = model_of(shape)->features(&net, image, &given.noise)->shape.dim[1];
     Node *head = tape_keep(record_head(&net, shape, d->subject.features));
     for (long i = 0; i < tape->count; i++)
         if (is_convolution(tape->nodes[i]))
@@ -103,6 +104,9 @@ bool discriminator_open(Discriminator *d, const Settings *settings, const Tensor
                          .settings = *settings,
                          .origin = {file, settings->seed},
                          .states = memory_new(PRECISIONS, sizeof(TensorSet), error)};
+    if (model_of(&settings->architecture)->style_based || settings->architecture.attention)
+        return FAIL_INPUT(error, "the equations need a chain of layers with a linear head, which "
+                                 "stylegan2 and attention are not");
     return d->states && survey(d, tape, error) &&
            (d->subject.multipliers > 0 ||
             FAIL_INPUT(error, "--noise-blocks and --noise-sites leave no site with noise"));

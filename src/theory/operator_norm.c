@@ -14,7 +14,7 @@ static Node *record_gram(Tape *tape, const Layer *layer, Node **x) {
         *x = tape_input(tape, SHAPE(1, dim[1]));
         return op_matmul(op_matmul(*x, false, weight, true), false, weight, false);
     }
-    ConvForm form = {(int)dim[2], RESAMPLE_NONE, false, 1};
+    ConvForm form = {.kernel = (int)dim[2], .gain = 1};
     *x = tape_input(tape, SHAPE(1, layer->side, layer->side, dim[1]));
     return op_conv(op_conv(*x, weight, NULL, form), weight, NULL, conv_adjoint(form));
 }

@@ -42,7 +42,7 @@ Rule rule_for(const Subject *subject, Points point) {
 
 double rule_node(const Rule *rule, long index, double *e) {
     if (!rule->axis_nodes) {
-        RandomStream stream = {rule->stream.key, rule->stream.step + index};
+        RandomStream stream = {.key = rule->stream.key, .step = rule->stream.step + index};
         random_fill_normal(stream, 1, &(Tensor){"e", DTYPE_F64, SHAPE(rule->dimensions), e},
                            &(Workers){.threads = 1});
         return 0.5;

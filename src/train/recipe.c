@@ -2,22 +2,11 @@
 
 #include <string.h>
 
+#include "base/memory.h"
 #include "io/metadata.h"
+#include "method/augment.h"
 
 // clang-format off
-/* Each preset lists what differs from the options' fallbacks. */
-const char *const LAPTOP_PRESET[] = {
-    "width", "64", "batch", "32", "d-steps", "2", "lr-d", "0.0005", "lr-g", "0.0001",
-    "ema-decay", "0.995", "ema-start", "0", "ema-ramp", "10", "iters", "8000", NULL};
-static const char *const CIFAR_PRESET[] = {
-    "batch", "32", "iters", "195000", "save-every", "200", "sample-every", "2000", NULL};
-static const char *const DEMO_PRESET[] = {
-     "minutes", "3.5", "width", "32", "batch", "32", "d-steps", "2", "lr-d", "0.001", "lr-g", "0.0004",
-    "ema-decay", "0.99", "ema-start", "0", "ema-ramp", "10", "iters", "3000", NULL};
-
-#define PRESET_NAMES "laptop|cifar|demo"
-static const char *const *const PRESETS[] = {LAPTOP_PRESET, CIFAR_PRESET, DEMO_PRESET};
-
 #define AT(field) offsetof(RunOptions, field)
 
 const Option RUN_OPTIONS[] = {
@@ -27,7 +16,7 @@ const Option RUN_OPTIONS[] = {
     {"resume", OPTION_TEXT, AT(resume), "DIR", NULL,
      "go on with the run in this folder", 0, 0, OPTION_UNSAVED},
     {"preset", OPTION_CHOICE, AT(preset), PRESET_NAMES, "laptop",
-     "a set of defaults; cifar is the paper's recipe", 0, 0, 0},
+     "a set of defaults; nicegan presets lists them", 0, 0, 0},
     {"iters", OPTION_INTEGER, AT(iters), "N", NULL,
      "iterations in all", 0, MAX_ITERATIONS, OPTION_CHANGEABLE},
     {"minutes", OPTION_REAL, AT(minutes), "X", "0",
@@ -59,11 +48,17 @@ RecipeGroups recipe_groups(Recipe *recipe) {
 bool recipe_from_options(Recipe *recipe, const char *const *options, Error *error) {
     *recipe = (Recipe){0};
     RecipeGroups all = recipe_groups(recipe);
-    options_reset(all.groups);
+    Settings *settings = &recipe->settings;
     /* Once to learn the preset, and again to override it. */
-    return options_apply(all.groups, options, error) &&
-           options_apply(all.groups, PRESETS[recipe->run.preset], error) &&
-           options_apply(all.groups, options, error);
+    if (!settings_choose(all.groups, settings, NULL, options, error) ||
+        !settings_choose(all.groups, settings,
+                         preset_options(recipe->run.preset, &settings->architecture), options,
+                         error))
+        return false;
+    /* Fixed now, so that a later --iters changes no schedule. */
+    if (augmentation_of(settings)->scheduled && settings->ada_horizon == 0)
+        settings->ada_horizon = max_long(recipe->run.iters, 1);
+    return true;
 }
 
 static bool check_unchanged(const Option *option, const void *before, const void *after,

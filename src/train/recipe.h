@@ -4,7 +4,7 @@
 
 #include "base/tensor_set.h"
 #include "io/dataset.h"
-#include "method/settings.h"
+#include "train/presets.h"
 
 typedef struct {
     const char *data, *out, *resume;
@@ -15,7 +15,6 @@ typedef struct {
 } RunOptions;
 
 extern const Option RUN_OPTIONS[];
-extern const char *const LAPTOP_PRESET[]; /* the default */
 
 typedef struct {
     RunOptions run;

@@ -23,7 +23,7 @@ const Option SAMPLE_OPTIONS[] = {
     {"class", OPTION_INTEGER, AT(request.label), "N", "-1",
      "one class for all; -1 takes the classes in turn", ANY_CLASS, MAX_CLASSES, 0},
     {"truncation", OPTION_REAL, AT(request.truncation), "X", "1",
-     "scales z: below 1, images are more typical and less varied", 0, 10, 0},
+     "scales z, or w about its mean: below 1, images are more typical and less varied", 0, 10, 0},
     {"interpolate", OPTION_INTEGER, AT(request.frames), "N", "1",
      "images for each seed, on the way from it to the next", 1, 1000, 0},
     {"nearest", OPTION_INTEGER, AT(nearest), "N", "0",

@@ -4,30 +4,34 @@
 
 #include "base/memory.h"
 #include "base/random.h"
-#include "method/draws.h"
+#include "models/draws.h"
 
-enum { BLOCK = SAMPLER_BLOCK, STANDING_BLOCKS = 16 };
+enum { STANDING_BLOCKS = 16 };
+
+/* Large images go a few at a time, to save memory. This divides SAMPLER_BLOCK. */
+static long block_rows(const Sampler *sampler) {
+    return sampler->architecture.size > 64 ? SAMPLER_BLOCK / 4 : SAMPLER_BLOCK;
+}
 
 /* One end of each image's path: z and the class, for the seed `step` after the image's own. */
 static void draw_end(Sampler *sampler, const SampleRequest *request, long block, long step,
                      Node **z, Node **classes) {
     const Architecture *shape = &sampler->architecture;
     Tape *tape = sampler->tape;
-    long labels[BLOCK] = {0};
-    *z = tape_input(tape, SHAPE(BLOCK, shape->latent_dim));
-    for (long row = 0; (*z)->data && row < BLOCK; row++) {
-        long seed = (block * BLOCK + row) / request->frames + step;
+    long labels[SAMPLER_BLOCK] = {0}, rows = block_rows(sampler);
+    *z = tape_input(tape, SHAPE(rows, shape->latent_dim));
+    for (long row = 0; (*z)->data && row < rows; row++) {
+        long seed = (block * rows + row) / request->frames + step;
         Tensor one = {.dtype = tape->backend->dtype, .shape = SHAPE(shape->latent_dim)};
         one.data = (char *)(*z)->data + row * tensor_bytes(&one);
-        random_fill_normal(random_stream(seed, 0, "sample"), request->truncation, &one,
-                           &tape->workers);
+        random_fill_normal(random_stream(seed, 0, "sample"), 1, &one, &tape->workers);
         labels[row] = request->label == ANY_CLASS ? seed % shape->classes : request->label;
     }
-    *classes = one_hot(tape, &(Tensor){"class", DTYPE_I64, SHAPE(BLOCK), labels}, shape->classes);
+    *classes = one_hot(tape, &(Tensor){"class", DTYPE_I64, SHAPE(rows), labels}, shape->classes);
 }
 
 static Node *weigh_rows(Node *x, double *weights) {
-    Node *column = tape_copy(x->tape, &(Tensor){"", DTYPE_F64, SHAPE(BLOCK), weights});
+    Node *column = tape_copy(x->tape, &(Tensor){"", DTYPE_F64, SHAPE(x->shape.dim[0]), weights});
     return op_multiply(x, op_repeat(column, 1, x->shape.dim[1]));
 }
 
@@ -38,10 +42,11 @@ static Node *record_block(Sampler *sampler, Network *net, const SampleRequest *r
     tape_reset(sampler->tape);
     draw_end(sampler, request, block, 0, &z, &classes);
     if (request->frames > 1) {
-        double from[BLOCK], to[BLOCK];
-        for (long row = 0; row < BLOCK; row++) {
+        double from[SAMPLER_BLOCK], to[SAMPLER_BLOCK];
+        long rows = block_rows(sampler);
+        for (long row = 0; row < rows; row++) {
             double t =
-                (double)((block * BLOCK + row) % request->frames) / (double)(request->frames - 1);
+                (double)((block * rows + row) % request->frames) / (double)(request->frames - 1);
             from[row] = sin((1 - t) * M_PI_2);
             to[row] = sin(t * M_PI_2);
         }
@@ -51,12 +56,12 @@ static Node *record_block(Sampler *sampler, Network *net, const SampleRequest *r
             op_add(weigh_rows(weigh_rows(classes, from), from),
                    weigh_rows(weigh_rows(next_classes, to), to)); /* squares, which sum to 1 */
     }
-    return model_of(&sampler->architecture)->generate(net, &sampler->architecture, z, classes);
+    net->truncation = request->truncation;
+    return model_of(&sampler->architecture)->generate(net, z, classes);
 }
 
 static Network averaged_generator(Sampler *sampler, Mode mode) {
-    return (Network){
-        .tape = sampler->tape, .state = &sampler->state, .name = "G_ema", .mode = mode};
+    return network_new(sampler->tape, &sampler->state, "G_ema", &sampler->architecture, mode);
 }
 
 bool sampler_open(Sampler *sampler, const Architecture *architecture, Tape *tape,
@@ -68,9 +73,9 @@ bool sampler_open(Sampler *sampler, const Architecture *architecture, Tape *tape
         net.momentum = 1.0 / (double)(block + 1); /* a running mean */
         Draws draws = {.generate = true, .iteration = block, .scope = "standing."};
         tape_reset(tape);
-        Node *z = draw_normal(&draws, tape, "z", SHAPE(BLOCK, architecture->latent_dim));
-        Node *labels = draw_labels(&draws, tape, "label", BLOCK, architecture->classes);
-        model_of(architecture)->generate(&net, architecture, z, labels);
+        Node *z = draw_normal(&draws, tape, "z", SHAPE(SAMPLER_BLOCK, architecture->latent_dim));
+        Node *labels = draw_labels(&draws, tape, "label", SAMPLER_BLOCK, architecture->classes);
+        model_of(architecture)->generate(&net, z, labels);
         node_list_keep(&net.updates);
         if (!tape_run(tape, error))
             return false;
@@ -83,26 +88,28 @@ void sampler_close(Sampler *sampler) {
     tensor_set_free(&sampler->state);
 }
 
-/* floor(127.5 x + 128), for |x| <= 1 */
+/* floor(127.5 x + 128), clipped to a byte */
 static void quantise(const float *pixels, long count, uint8_t *restrict bytes) {
-    for (long i = 0; i < count; i++)
-        bytes[i] = (uint8_t)(127.5 * pixels[i] + 128);
+    for (long i = 0; i < count; i++) {
+        float x = pixels[i] < -1 ? -1 : pixels[i] > 1 ? 1 : pixels[i];
+        bytes[i] = (uint8_t)(127.5 * x + 128);
+    }
 }
 
 bool sampler_draw(Sampler *sampler, const SampleRequest *request, long first, long count,
                   uint8_t *images, Error *error) {
     long at = request->seed * request->frames + first, end = at + count;
-    long length = sampler_image_bytes(sampler);
+    long length = sampler_image_bytes(sampler), rows = block_rows(sampler);
     while (at < end) {
         Network net = averaged_generator(sampler, MODE_SAMPLING);
-        Node *result = tape_keep(record_block(sampler, &net, request, at / BLOCK));
+        Node *result = tape_keep(record_block(sampler, &net, request, at / rows));
         if (!tape_run(sampler->tape, error))
             return false;
         Tensor pixels = node_tensor(result);
         if (!tensor_is_finite(&pixels))
             return FAIL_RUN(error, "the averaged generator's images are not finite");
-        long taken = min_long(BLOCK - at % BLOCK, end - at);
-        quantise((const float *)pixels.data + at % BLOCK * length, taken * length, images);
+        long taken = min_long(rows - at % rows, end - at);
+        quantise((const float *)pixels.data + at % rows * length, taken * length, images);
         images += taken * length;
         at += taken;
     }

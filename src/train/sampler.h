@@ -23,7 +23,7 @@ void sampler_close(Sampler *sampler);
 typedef struct {
     long seed, count;  /* the seeds are seed, seed + 1, .. */
     long label;        /* ANY_CLASS gives each seed itself modulo the number of classes */
-    double truncation; /* scales z */
+    double truncation; /* scales z, or w's distance from its mean */
     long frames;       /* for each seed; more than 1 go from it to the next seed, both included */
 } SampleRequest;
 

@@ -1,7 +1,7 @@
 /* Sums, repeats and transposes along one axis. Sums are taken in double. */
 #include "kernels/common/variant.h"
 
-enum { COLUMNS = 64, DOT_PARTS = 64 };
+enum { COLUMNS = 64, ROWS = 32, DOT_PARTS = 64 };
 
 typedef struct {
     const real *x;
@@ -23,10 +23,27 @@ static void sum_columns(const void *job, long index, void *scratch) {
         sum->y[outer * axis.inner + first + j] = (real)total[j];
 }
 
+static void sum_rows(const void *job, long index, void *scratch) {
+    (void)scratch;
+    const AxisJob *sum = job;
+    long count = sum->axis.count;
+    for (long row = index * ROWS; row < min_long((index + 1) * ROWS, sum->axis.outer); row++) {
+        double total = 0;
+#pragma omp simd reduction(+ : total)
+        for (long i = 0; i < count; i++)
+            total += sum->x[row * count + i];
+        sum->y[row] = (real)total;
+    }
+}
+
 void OWN(sum_axis)(const Workers *workers, const void *x, Axis axis, void *y) {
-    parallel_for(workers, sum_columns, &(AxisJob){x, axis, y},
-                 axis.outer * divide_up(axis.inner, COLUMNS),
-                 axis.count * min_long(COLUMNS, axis.inner));
+    if (axis.inner == 1)
+        parallel_for(workers, sum_rows, &(AxisJob){x, axis, y}, divide_up(axis.outer, ROWS),
+                     ROWS * axis.count);
+    else
+        parallel_for(workers, sum_columns, &(AxisJob){x, axis, y},
+                     axis.outer * divide_up(axis.inner, COLUMNS),
+                     axis.count * min_long(COLUMNS, axis.inner));
 }
 
 static void repeat_one(const void *job, long outer, void *scratch) {
@@ -35,9 +52,13 @@ static void repeat_one(const void *job, long outer, void *scratch) {
     Axis axis = repeat->axis;
     const real *restrict x = repeat->x + outer * axis.inner;
     real *restrict y = repeat->y + outer * axis.count * axis.inner;
-    for (long i = 0; i < axis.count; i++)
-        for (long j = 0; j < axis.inner; j++)
-            y[i * axis.inner + j] = x[j];
+    if (axis.inner == 1)
+        for (long i = 0; i < axis.count; i++)
+            y[i] = *x;
+    else
+        for (long i = 0; i < axis.count; i++)
+            for (long j = 0; j < axis.inner; j++)
+                y[i * axis.inner + j] = x[j];
 }
 
 void OWN(repeat_axis)(const Workers *workers, const void *x, Axis axis, void *y) {

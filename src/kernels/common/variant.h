@@ -26,10 +26,12 @@ void OWN(dot)(const Workers *workers, const void *a, const void *b, long count, 
 void OWN(sum_axis)(const Workers *workers, const void *x, Axis axis, void *y);
 void OWN(repeat_axis)(const Workers *workers, const void *x, Axis axis, void *y);
 void OWN(transpose)(const Workers *workers, const void *x, Axis axis, void *y);
+void OWN(softmax)(const Workers *workers, const void *x, Axis axis, void *y, void *log_sum);
 
 void OWN(store)(const Workers *workers, const Source *x, void *y);
 void OWN(add)(const Workers *workers, const Source *a, const Source *b, void *y);
-void OWN(pool)(const Workers *workers, const Source *x, double gain, void *y);
+void OWN(pool)(const Workers *workers, const Source *x, bool smooth, double gain, void *y);
+void OWN(weigh_pixels)(const Workers *workers, const Source *x, const void *plane, void *y);
 void OWN(moments)(const Workers *workers, const Source *x, void *sum, void *spread);
 void OWN(affine_grad)(const Workers *workers, const Source *g, const AffineGrad *grad);
 

@@ -12,30 +12,53 @@ static long patch_length(ConvForm form, const Source *x) {
     return (long)form.kernel * form.kernel * x->size.c;
 }
 
-/* patch[tap, c] += the input under the kernel, centred on (y, x) of the convolution's own grid. */
-static void add_patch(ConvForm form, const real *image, Extent size, long y, long x, real *patch) {
-    long zoom = form.resample == RESAMPLE_UP ? 2 : 1;
-    for (int tap = 0; tap < form.kernel * form.kernel; tap++) {
-        long row = y + tap / form.kernel - form.kernel / 2;
-        long column = x + tap % form.kernel - form.kernel / 2;
-        if (row < 0 || column < 0 || row >= zoom * size.h || column >= zoom * size.w)
-            continue;
-        const real *pixel = image + (row / zoom * size.w + column / zoom) * size.c;
-        for (long c = 0; c < size.c; c++)
-            patch[tap * size.c + c] += pixel[c];
+/* Along an axis, the inputs that one tap of the kernel meets for one output, and their weights. */
+typedef struct {
+    int count;
+    long at[4];
+    real weight[4];
+} Reach;
+
+static Reach reach(ConvForm form, long out, int tap, long length) {
+    long offset = tap - form.kernel / 2;
+    long centre = form.resample == RESAMPLE_DOWN ? 2 * out + offset
+                  : form.resample == RESAMPLE_UP ? (out + offset) / 2
+                                                 : out + offset;
+    Reach found = {0};
+    for (long in = max_long(centre - 1, 0); in < min_long(centre + 3, length); in++) {
+        int weight = form.resample == RESAMPLE_DOWN ? resample_weight(form.smooth, in - centre)
+                     : form.resample == RESAMPLE_UP
+                         ? resample_weight(form.smooth, out + offset - 2 * in)
+                         : in == centre;
+        if (weight) {
+            found.at[found.count] = in;
+            found.weight[found.count++] = (real)weight;
+        }
     }
+    return found;
 }
 
-/* patches[pixel of out, tap, c] for image n. A pooled pixel's patch is the sum of its four. */
+static void add_pixels(const real *image, Extent size, Reach down, Reach across, real *sum) {
+    for (int i = 0; i < down.count; i++)
+        for (int j = 0; j < across.count; j++) {
+            const real *pixel = image + (down.at[i] * size.w + across.at[j]) * size.c;
+            for (long c = 0; c < size.c; c++)
+                sum[c] += down.weight[i] * across.weight[j] * pixel[c];
+        }
+}
+
+/* patches[pixel of out, tap, c] for image n, with any resampling done. */
 static void gather_patches(ConvForm form, const Source *x, long n, Extent out, real *patches) {
     assert(x->kind == SOURCE_STORED);
     const real *image = OWN(source_row)(x, n, 0, NULL);
-    long length = patch_length(form, x), pool = form.resample == RESAMPLE_DOWN ? 2 : 1;
-    memset(patches, 0, out.h * out.w * length * sizeof(real));
-    for (long row = 0; row < pool * out.h; row++)
-        for (long column = 0; column < pool * out.w; column++)
-            add_patch(form, image, x->size, row, column,
-                      patches + (row / pool * out.w + column / pool) * length);
+    Extent size = x->size;
+    memset(patches, 0, out.h * out.w * patch_length(form, x) * sizeof(real));
+    for (long pixel = 0; pixel < out.h * out.w; pixel++)
+        for (int tap_y = 0; tap_y < form.kernel; tap_y++) {
+            Reach down = reach(form, pixel / out.w, tap_y, size.h);
+            for (int tap_x = 0; tap_x < form.kernel; tap_x++, patches += size.c)
+                add_pixels(image, size, down, reach(form, pixel % out.w, tap_x, size.w), patches);
+        }
 }
 
 /* Where entry [o, tap, i] of the weights as a matrix is stored. */

@@ -37,15 +37,24 @@ static Table SAME_OUTPUT = {POWERS(0), POWERS(U), POWERS(-U), POWERS(V), POWERS(
  *
  * The bracket is F(4, 2) at 0, 1, -1, 1/2, and the rest is 4 plain products. So 81 products give
  * 4 x 4 pooled pixels, in place of 576. */
+#define DOWN_ROWS(EVEN, ODD) {                \
+    EVEN(0.5F,    -1, -0.5F,     1, 0),       \
+    EVEN(   0, -0.5F,  0.5F,     1, 0),       \
+    EVEN(   0,  0.5F, -1.5F,     1, 0),       \
+    EVEN(   0,    -1,     0,     1, 0),       \
+    EVEN(   0,  0.5F,    -1, -0.5F, 1),       \
+    ODD(1), ODD(3), ODD(5), ODD(7),           \
+}
 #define EVEN_SUMS(a, b, c, d, e) {a, a, b, b, c, c, d, d, e, e}
-static Table DOWN_INPUT = {
-    EVEN_SUMS(0.5F,    -1, -0.5F,     1, 0),
-    EVEN_SUMS(   0, -0.5F,  0.5F,     1, 0),
-    EVEN_SUMS(   0,  0.5F, -1.5F,     1, 0),
-    EVEN_SUMS(   0,    -1,     0,     1, 0),
-    EVEN_SUMS(   0,  0.5F,    -1, -0.5F, 1),
-    {[1] = 1, 1}, {[3] = 1, 1}, {[5] = 1, 1}, {[7] = 1, 1},
-};
+#define ODD_SUM(j) {[j] = 1, 1}
+static Table DOWN_INPUT = DOWN_ROWS(EVEN_SUMS, ODD_SUM);
+
+/* The same with s[j] = x[j] + 3 x[j + 1] + 3 x[j + 2] + x[j + 3], so the smoothing is free. */
+#define MEET(a, b) 3 * (a) + (b), (a) + 3 * (b)
+#define EVEN_SMOOTH(a, b, c, d, e) {MEET(0, a), MEET(a, b), MEET(b, c), MEET(c, d), MEET(d, e), MEET(e, 0)}
+#define ODD_SMOOTH(j) {[j] = 1, 3, 3, 1}
+static Table SMOOTH_INPUT = DOWN_ROWS(EVEN_SMOOTH, ODD_SMOOTH);
+
 static Table DOWN_FILTER = {
     {2, 0, 0}, {1, 0, 1}, {-1 / 3.0F, 0, 1 / 3.0F}, {-8 / 3.0F, 0, -4 / 3.0F}, {0, 0, 1},
     {0, 1, 0},
@@ -64,6 +73,7 @@ DEFINE_TRANSFORM(same_input, SAME_INPUT, 6, 6, 4, 1);
 DEFINE_TRANSFORM(same_filter, SAME_FILTER, 6, 3, 3, 0);
 DEFINE_TRANSFORM(same_output, SAME_OUTPUT, 6, 4, 4, 0);
 DEFINE_TRANSFORM(down_input, DOWN_INPUT, 9, 10, 8, 1);
+DEFINE_TRANSFORM(smooth_input, SMOOTH_INPUT, 9, 12, 8, 2);
 DEFINE_TRANSFORM(down_filter, DOWN_FILTER, 6, 3, 3, 0);
 DEFINE_TRANSFORM(down_output, DOWN_OUTPUT, 9, 4, 4, 0);
 DEFINE_TRANSFORM(pixels, IDENTITY, 4, 4, 4, 0);
@@ -71,10 +81,14 @@ DEFINE_TRANSFORM(one_tap, IDENTITY, 1, 1, 1, 0);
 
 static const Scheme SAME = {&same_input, &same_filter, &same_output, {0, 1, 2, 3, 4, 5}};
 static const Scheme DOWN = {&down_input, &down_filter, &down_output, {0, 1, 2, 3, 4, 5, 5, 5, 5}};
+static const Scheme SMOOTH = {
+    &smooth_input, &down_filter, &down_output, {0, 1, 2, 3, 4, 5, 5, 5, 5}};
 static const Scheme POINTWISE = {&pixels, &one_tap, &pixels, {0, 0, 0, 0}};
 
 const Scheme *OWN(scheme_for)(ConvForm form) {
-    return form.kernel == 1 ? &POINTWISE : form.resample == RESAMPLE_NONE ? &SAME : &DOWN;
+    if (form.resample != RESAMPLE_NONE)
+        return form.smooth ? &SMOOTH : &DOWN;
+    return form.kernel == 1 ? &POINTWISE : &SAME;
 }
 
 double OWN(conv_multiplies)(ConvForm form) {

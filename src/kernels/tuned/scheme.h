@@ -10,7 +10,7 @@
 
 #include "kernels/common/vector.h"
 
-enum { MAX_POINTS = 9, MAX_WINDOW = 10 };
+enum { MAX_POINTS = 9, MAX_WINDOW = 12 };
 
 /* Channel c of point (p, q) of a tile is at data[tile * tile_stride + (p * points + q) *
  * point_stride + c]. Channels are padded to whole vectors. */
