@@ -13,7 +13,7 @@ from port.case import Case, load_state
 from port.replay import replay_on
 from port.step import Trainer
 
-RECTIFIERS = (F.relu, F.leaky_relu, torch.relu, Tensor.relu, Tensor.relu_)
+RECTIFIERS = (F.relu, F.leaky_relu_, torch.relu, Tensor.relu, Tensor.relu_)
 OVERSHOOT = 1.3  # an input is moved to this multiple of the margin
 ROUNDS = 30
 MOST_MOVED = 50  # in one tensor. More than that are there by construction, not by chance

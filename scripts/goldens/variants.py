@@ -35,6 +35,7 @@ def variant(
     check_results(case)  # rules most cases out, at a fraction of the cost of clearing one
     clear_kinks(case, STEP_MARGIN)
     golden = checked(case)
+    assert golden.margin < torch.inf, "the watch does not know this network's activation"
     if settings.step == "iteration":
         results = golden.expected.tensors
         require(abs(results["out.r"] - settings.eta) >= 0.2, "r is near eta")
@@ -56,7 +57,6 @@ stylegan2 = partial(
     classes=1,
     latent_dim=5,
     mapping_layers=2,
-    std_group=2,
     noise_blocks="2-3",
     dgamma=1.0,
     lr_d=0.002,
@@ -76,11 +76,14 @@ RECIPES: dict[str, Callable[[], Golden]] = {
     "step-d-accumulate-lecam": partial(
         variant, small("d", dgamma=0.05, accumulate=2, lecam=0.3, lecam_start=7), 4, iteration=7
     ),
-    "step-d-stylegan2": partial(variant, stylegan2("d", noise_blocks="1-3"), 4),
+    "step-d-stylegan2": partial(variant, stylegan2("d", noise_blocks="1-3", std_group=2), 4),
     "step-g-stylegan2-ada": partial(
-        variant, stylegan2("g", classes=3, std_group=4, augment="ada", ada_p=0.8), 3, mix=UNMIXED
+        variant, stylegan2("g", classes=3, augment="ada", ada_p=0.8), 3, mix=UNMIXED
     ),
-    "step-r1-stylegan2-ada": partial(variant, stylegan2("r1", r1=10.0, augment="ada", ada_p=0.9)),
+    # R1 reaches biases only through the deviation, whose curvature nearly vanishes in a group of 2.
+    "step-r1-stylegan2-ada": partial(
+        variant, stylegan2("r1", r1=10.0, augment="ada", ada_p=0.9), 3
+    ),
     "step-path-stylegan2": partial(variant, stylegan2("path", path_length=2.0), 4),
     "run-stylegan2-ada": partial(
         variant,
@@ -94,11 +97,12 @@ RECIPES: dict[str, Callable[[], Golden]] = {
             augment="ada",
             ada_p=0.5,
             ada_target=0.3,
-            ada_images=100.0,
+            ada_images=100,
             ema_start=0,
             ema_half_life=10.0,
             ema_rampup=0.1,
         ),
+        3,
         iteration=15,
     ),
     "run-omnigan-ada-linear": partial(

@@ -82,7 +82,7 @@ class Settings:
     da_policy: str = ",".join(POLICIES)
     ada_p: float = 0.0  # where a run begins
     ada_target: float = 0.6
-    ada_images: float = 500000.0
+    ada_images: int = 500000
     ada_horizon: int = 0
 
     def __post_init__(self) -> None:

@@ -16,6 +16,7 @@ OPERANDS = {
     "aten.convolution_backward.default": (0, 1, 2),
     "aten.mm.default": (0, 1),
     "aten.bmm.default": (0, 1),
+    "aten.baddbmm.default": (1, 2),
     "aten.addmm.default": (1, 2),
 }
 
