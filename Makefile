@@ -1,4 +1,5 @@
 # make            the program, both libraries and the manual page, in build/
+# make MPI=1      the same, for training on several machines: see docs/mpi.md
 # make check      the tests (SUITE=conv runs one suite)
 # make sanitize   the tests under ASan and UBSan
 # make lint       clang-format and clang-tidy
@@ -11,7 +12,10 @@ CFLAGS ?= -O3 -g
 OPENMP ?= -fopenmp
 PKG_CONFIG ?= pkg-config
 OBJCOPY ?= objcopy
-PACKAGES := openblas libpng libjpeg libexif libarchive zimg jansson zlib
+MPI_PACKAGE ?= mpi-c
+WITH_MPI := $(filter 1,$(MPI))
+GROUP := src/base/group_$(if $(WITH_MPI),mpi,alone).c
+PACKAGES := openblas libpng libjpeg libexif libarchive zimg jansson zlib $(if $(WITH_MPI),$(MPI_PACKAGE))
 VERSION := $(shell sed -n 's/.*NICEGAN_VERSION "\(.*\)"/\1/p' include/nicegan.h)
 MACHINE := $(shell $(CC) -dumpmachine)
 
@@ -67,7 +71,7 @@ SHARED_FLAGS := -dynamiclib -install_name "$(LIBDIR)/$(SHARED)"
 LOCALIZE := :
 endif
 
-.PHONY: all check sanitize fuzz run-fuzzers lint format install uninstall dist clean
+.PHONY: all drop-other-group check sanitize fuzz run-fuzzers lint format install uninstall dist clean
 .DELETE_ON_ERROR:
 all: $(addprefix $(BUILD)/,nicegan libnicegan.a $(SHARED) nicegan.1)
 
@@ -75,13 +79,19 @@ $(foreach name,$(PLAIN),$(eval $(call variant,$(name),plain)))
 $(foreach name,$(TUNED),$(eval $(call variant,$(name),tuned)))
 
 objects = $(patsubst %.c,$(BUILD)/%.o,$1)
-LIBRARY_OBJECTS := $(call objects,$(filter-out src/cli/%,$(wildcard src/*/*.c))) $(VARIANT_OBJECTS)
+sources = $(filter-out src/base/group_%.c,$(wildcard $1)) $(GROUP)
+LIBRARY_OBJECTS := $(call objects,$(filter-out src/cli/%,$(call sources,src/*/*.c))) $(VARIANT_OBJECTS)
 CLI_OBJECTS := $(call objects,$(wildcard src/cli/*.c))
 TEST_OBJECTS := $(call objects,$(wildcard tests/*.c))
 
 $(BUILD)/%.o: %.c Makefile
 	@mkdir -p $(@D)
 	$(COMPILE) -c $< -o $@
+
+# When MPI changes, the other group's object goes. So this one is new, and all is linked again.
+$(call objects,$(GROUP)): | drop-other-group
+drop-other-group:
+	@rm -f $(call objects,$(filter-out $(GROUP),$(wildcard src/base/group_*.c)))
 
 # For the program and the tests, which call more than the public functions.
 $(BUILD)/internal.a: $(LIBRARY_OBJECTS)
@@ -115,7 +125,7 @@ $(BUILD)/check: $(TEST_OBJECTS) $(BUILD)/internal.a
 # The kernels' suite alone, which needs no package but OpenBLAS and Check: see tests/neon.sh.
 KERNEL_TEST_OBJECTS := $(call objects,tests/neon/main.c tests/test_kernels.c)
 $(BUILD)/check-kernels: $(KERNEL_TEST_OBJECTS) $(VARIANT_OBJECTS) \
-                        $(call objects,$(wildcard src/base/*.c src/kernels/*.c))
+                        $(call objects,$(call sources,src/base/*.c src/kernels/*.c))
 	$(LINK) $^ $(LIBS) $(call pkg_config,--libs check) -o $@
 
 check: $(BUILD)/check $(BUILD)/nicegan
@@ -130,7 +140,7 @@ FUZZ_SECONDS ?= 120
 fuzz:
 	$(MAKE) run-fuzzers BUILD=$(BUILD)/fuzz CC=clang CFLAGS="$(SANITIZE) -fsanitize=fuzzer-no-link"
 
-$(BUILD)/fuzz-%: tests/fuzz/%.c $(call objects,$(wildcard src/base/*.c src/io/*.c))
+$(BUILD)/fuzz-%: tests/fuzz/%.c $(call objects,$(call sources,src/base/*.c src/io/*.c))
 	$(COMPILE) -fsanitize=fuzzer $(LDFLAGS) $^ $(LIBS) -o $@
 
 # FUZZ_SEEDS may name folders of sample files.
@@ -147,7 +157,8 @@ lint: $(addprefix tidy/,$(C_SOURCES))
 	clang-format --dry-run --Werror $(C_FILES)
 
 tidy/%:
-	@clang-tidy --quiet $* -- $(LANGUAGE) -DVARIANT=portable $(EACH_SUITE)
+	@clang-tidy --quiet $* -- $(LANGUAGE) $(patsubst -I%,-isystem %,$(call pkg_config,--cflags $(MPI_PACKAGE))) \
+	    -DVARIANT=portable $(EACH_SUITE)
 
 format:
 	clang-format -i $(C_FILES)

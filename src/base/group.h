@@ -11,15 +11,22 @@ typedef struct {
 
 #define ALONE ((Group){0, 1})
 
-/* For a program: starts MPI if a launcher started this process, and ends it. A rank that ends
- * without group_finish ends the whole job. */
+/* For a program: start MPI, and end it. Any `status` but 0 ends every rank of the job. */
 void group_start(void);
-void group_finish(void);
+void group_finish(int status);
 
 /* All of the job's ranks if MPI has been started, and otherwise ALONE. */
 Group group_of_job(void);
 
+/* How many of the ranks run on this one's host. */
+int group_ranks_on_host(Group group);
+
 /* Replaces an F32, F64 or I64 tensor by its sum over the ranks. */
 void group_sum(Group group, Tensor *tensor);
+
+static inline long group_total(Group group, long value) {
+    group_sum(group, &(Tensor){"", DTYPE_I64, SCALAR, &value});
+    return value;
+}
 
 #endif

@@ -3,10 +3,16 @@
 
 void group_start(void) {}
 
-void group_finish(void) {}
+void group_finish(int status) {
+    (void)status;
+}
 
 Group group_of_job(void) {
     return ALONE;
+}
+
+int group_ranks_on_host(Group group) {
+    return group.size;
 }
 
 void group_sum(Group group, Tensor *tensor) {

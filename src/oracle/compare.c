@@ -20,7 +20,10 @@ const Option COMPARE_OPTIONS[] = {
 
 /* Only the settings that the limits depend on, so that any safetensors files can be compared. */
 static bool read_settings(const TensorSet *expected, Settings *settings, Error *error) {
-    static const char *const USED[] = {"lr-d", "lr-g", "d-steps", "dbeta", "eta"};
+    static const char *const USED[] = {"model", "accumulate", "d-steps",        "lr-d",
+                                       "lr-g",  "adam-beta2", "weight-decay-d", "weight-decay-g",
+                                       "r1",    "r1-every",   "path-length",    "path-every",
+                                       "dbeta", "eta",        "ada-images"};
     OptionGroup groups[] = {{SETTINGS_OPTIONS, settings}, {0}};
     options_reset(groups);
     for (long i = 0; i < COUNT_OF(USED); i++) {
@@ -97,12 +100,13 @@ bool compare_sets(const TensorSet *expected, const TensorSet *actual, CompareOpt
                    .actual = actual,
                    .options = options,
                    .piece = says(expected, "step", "piece"),
-                   .g_step = says(expected, "step", "g"),
-                   .iteration = says(expected, "step", "iteration"),
+                   .d_step = says(expected, "step", "d"),
                    .clear_of_kinks = says(expected, "kinks", "clear"),
                    .largest_gradient = largest_gradient(expected)};
     const Tensor **order =
         read_settings(expected, &judge.settings, error) ? execution_order(expected, error) : NULL;
+    if (order && says(expected, "step", "iteration"))
+        judge.schedule = schedule_for(&judge.settings, 0);
     result->findings = order ? memory_new(expected->count, sizeof(Finding), error) : NULL;
     bool done = result->findings != NULL;
     for (; done && result->count < expected->count; result->count++)

@@ -84,12 +84,15 @@ static bool is_clear(const Judge *judge) {
 /* After an iteration's first step, each side has taken Adam steps of its own. */
 static bool is_later(const Judge *judge, const char *name) {
     const char *scope = strchr(name, '.');
-    return judge->iteration && !is_clear(judge) && scope && !starts_with(scope, ".d1.");
+    return judge->schedule.count && !is_clear(judge) && scope &&
+           !starts_with(scope + 1, judge->schedule.steps[0].scope.text);
 }
 
-/* Batch statistics and power iterations belong to the forward pass. */
+/* Batch statistics, running means and power iterations belong to the forward pass. */
 static bool is_state(const char *name) {
-    return starts_with(name, "new.") && !ends_with(name, ".u0") && !strstr(name, ".stored_");
+    return starts_with(name, "new.") && !ends_with(name, ".u0") && !strstr(name, ".stored_") &&
+           !ends_with(name, ".w_avg") && !starts_with(name, "new.lecam.") &&
+           !starts_with(name, "new.path.");
 }
 
 static Class gradient_class(const Judge *judge, const Tensor *want, double norm) {
@@ -119,7 +122,7 @@ static Class class_of(const Judge *judge, const Tensor *want, double norm) {
 static double score_floor(const Judge *judge, const Tensor *want) {
     const char *name = want->name, *scope = strchr(name, '.'), *last = strrchr(name, '.');
     if (!ends_with(name, ".score") && !ends_with(name, ".adversarial") &&
-        !ends_with(name, ".total"))
+        !ends_with(name, ".lecam") && !ends_with(name, ".total"))
         return 0;
     char features[NAME_SIZE];
     snprintf(features, sizeof features, "out%.*s.f1", (int)(last - scope), scope);
@@ -133,7 +136,7 @@ static double score_floor(const Judge *judge, const Tensor *want) {
 
 static double limit_of(const Judge *judge, const char *name, Class class) {
     int profile = judge->options.profile;
-    if (profile > PROFILE_F32 && strcmp(name, "new.beta") == 0)
+    if (profile > PROFILE_F32 && (strcmp(name, "new.beta") == 0 || starts_with(name, "new.ada.")))
         profile = PROFILE_F32; /* a coarser limit would exceed the controller's step */
     bool amplified = profile == PROFILE_F64 && class != CLASS_EXACT && starts_with(name, "new.");
     return amplified ? F64_NEW_LIMIT : CLASSES[class].limit[profile];
@@ -145,7 +148,8 @@ static double least_divisor(const Judge *judge, const Tensor *want, Class class,
         return floor;
     if (is_gradient(want->name))
         return fmin(floor, norm * MOST_EXCUSED / limit_of(judge, want->name, class));
-    if (is_r(want->name)) /* it lies in [-1, 1], and is often 0 */
+    if (is_r(want->name) ||
+        strcmp(want->name, "new.ada.signs") == 0) /* sums of signs are often 0 */
         return 1;
     return judge->options.profile == PROFILE_F64 ? 0 : score_floor(judge, want);
 }

@@ -6,8 +6,9 @@
 #include "oracle/compare_parts.h"
 
 static const char *const GROUPS[] = {"out.", "loss.", "grad.", "new.", NULL};
-static const char *const FORWARD[] = {".G.linear", ".G.", ".fake",  ".D.block", ".f1",
-                                      ".f2",       ".D.", ".score", NULL};
+static const char *const FORWARD[] = {".G.linear", ".G.",     ".fake", ".augmented", ".D.block",
+                                      ".f1",       ".f2",     ".D.",   ".logits",    ".score",
+                                      ".gradient", ".length", NULL};
 static const char *const BACKWARD[] = {".D.embed", ".D.linear", ".output_layer", ".blocks.", NULL};
 
 typedef struct {

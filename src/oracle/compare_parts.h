@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-#include "method/settings.h"
+#include "method/schedule.h"
 #include "oracle/compare.h"
 
 static inline bool starts_with(const char *text, const char *start) {
@@ -25,7 +25,8 @@ typedef struct {
     const TensorSet *expected, *actual;
     CompareOptions options;
     Settings settings;
-    bool piece, g_step, iteration; /* the case's step */
+    bool piece, d_step; /* the case's step */
+    Schedule schedule;  /* every step that an iteration may have; none for other cases */
     bool clear_of_kinks;
     double largest_gradient;
 } Judge;

@@ -4,12 +4,9 @@
 #include <math.h>
 #include <stdio.h>
 
-#include "method/step.h"
+#include "method/adam.h"
 #include "models/state.h"
 #include "oracle/compare_parts.h"
-
-/* 1 / (1 - beta2): v weighs a new square by the inverse of this. */
-static const double ADAM_MEMORY = 1000;
 
 /* An earlier tensor on both sides. */
 typedef struct {
@@ -17,32 +14,42 @@ typedef struct {
     double allowed;           /* the greatest distance that passes */
 } Cause;
 
+/* Walks over `group.name` in each part of a lone step, or of each of an iteration's steps. */
 typedef struct {
-    Cause of[MAX_D_STEPS + 2];
-    long count;
+    const Judge *judge;
+    const char *group, *name;
+    bool only_d_steps;
+    long visited;
 } Causes;
 
-static void add_cause(const Judge *judge, const char *group, const char *scope, const char *name,
-                      Causes *causes) {
-    char full[NAME_SIZE];
-    bool fits = snprintf(full, sizeof full, "%s.%s%s", group, scope, name) < NAME_SIZE;
-    const Tensor *want = fits ? tensor_set_find(judge->expected, full) : NULL;
-    if (!want)
-        return;
-    const Tensor *got = tensor_set_find(judge->actual, full);
-    Tolerance tolerance = tolerance_of(judge, want);
-    causes->of[causes->count++] =
-        (Cause){want, got && shape_equal(got->shape, want->shape) ? got : NULL,
-                tolerance.limit * tolerance.divisor};
+static const Tensor *next_expected(Causes *causes) {
+    const Schedule *schedule = &causes->judge->schedule;
+    long parts = causes->judge->settings.accumulate + 1; /* each counts from 1; 0 is "none" */
+    const Tensor *want = NULL;
+    for (; !want && causes->visited < (schedule->count + 1) * parts; causes->visited++) {
+        long step = causes->visited / parts, part = causes->visited % parts;
+        char full[NAME_SIZE], in_part[24] = "";
+        if (step && causes->only_d_steps && schedule->steps[step - 1].kind != STEP_D)
+            continue;
+        if (part)
+            snprintf(in_part, sizeof in_part, "p%ld.", part);
+        if (snprintf(full, sizeof full, "%s.%s%s%s", causes->group,
+                     step ? schedule->steps[step - 1].scope.text : "", in_part,
+                     causes->name) < NAME_SIZE)
+            want = tensor_set_find(causes->judge->expected, full);
+    }
+    return want;
 }
 
-/* `group.name` of a lone step, or of each of an iteration's D steps. */
-static Causes causes_in_steps(const Judge *judge, const char *group, const char *name) {
-    Causes causes = {0};
-    add_cause(judge, group, "", name, &causes);
-    for (long i = 0; judge->iteration && i < judge->settings.d_steps; i++)
-        add_cause(judge, group, d_step_scope(i).text, name, &causes);
-    return causes;
+static bool next_cause(Causes *causes, Cause *cause) {
+    const Tensor *want = next_expected(causes);
+    if (!want)
+        return false;
+    const Tensor *got = tensor_set_find(causes->judge->actual, want->name);
+    Tolerance tolerance = tolerance_of(causes->judge, want);
+    *cause = (Cause){want, got && shape_equal(got->shape, want->shape) ? got : NULL,
+                     tolerance.limit * tolerance.divisor};
+    return true;
 }
 
 /* How far the port's element may be from the expected one. A wrong cause explains no more than a
@@ -54,12 +61,11 @@ static double doubt(const Cause *cause, long i) {
 }
 
 /* Adam's step is at most lr * sqrt(steps that v remembers). */
-static double adam_reach(const Judge *judge, char network) {
+static double adam_reach(const Judge *judge, bool for_d, Adam rule) {
     const Tensor *steps =
-        tensor_set_find(judge->expected, network == 'D' ? "new.adam.D.steps" : "new.adam.G.steps");
+        tensor_set_find(judge->expected, for_d ? "new.adam.D.steps" : "new.adam.G.steps");
     double taken = steps && shape_count(steps->shape) == 1 ? tensor_get(steps, 0) : 1;
-    double rate = network == 'D' ? judge->settings.lr_d : judge->settings.lr_g;
-    return rate * sqrt(fmin(taken, ADAM_MEMORY));
+    return rule.rate * sqrt(fmin(taken, 1 / (1 - rule.beta2)));
 }
 
 /* The step is about lr * sign(g), so it reverses where the doubt is as large as g. */
@@ -68,60 +74,74 @@ static double weight_slack(double gradient, double off, double reach) {
 }
 
 /* Doubled, because where the gradient is only noise this is all of v, and v is rounded too. */
-static double square_slack(double gradient, double off) {
-    return 2 * off * (2 * gradient + off) / ADAM_MEMORY;
+static double square_slack(double gradient, double off, Adam rule) {
+    return 2 * off * (2 * gradient + off) * (1 - rule.beta2);
 }
 
 /* `want` is the parameter's new value or its average; or, if `square`, its v. */
 static void add_adam_slack(const Judge *judge, const Tensor *want, const char *parameter,
                            bool square, double *slack) {
-    Causes gradients = causes_in_steps(judge, "grad", parameter);
-    add_cause(judge, "grad", "g.", parameter, &gradients);
-    double reach = adam_reach(judge, parameter[0]);
-    for (const Cause *cause = gradients.of; cause < gradients.of + gradients.count; cause++) {
-        long count = shape_equal(cause->want->shape, want->shape) ? shape_count(want->shape) : 0;
+    Adam rule = adam_rule(&judge->settings, parameter[0] == 'D');
+    double reach = adam_reach(judge, parameter[0] == 'D', rule);
+    const Tensor *value = next_expected(&(Causes){judge, "new", parameter, false, 0});
+    bool decays = rule.decay > 0 && value && shape_equal(value->shape, want->shape);
+    Causes gradients = {judge, "grad", parameter, false, 0};
+    for (Cause cause; next_cause(&gradients, &cause);) {
+        long count = shape_equal(cause.want->shape, want->shape) ? shape_count(want->shape) : 0;
         for (long i = 0; i < count; i++) {
-            double gradient = fabs(tensor_get(cause->want, i)), off = doubt(cause, i);
-            slack[i] += square ? square_slack(gradient, off) : weight_slack(gradient, off, reach);
+            double decay = decays ? rule.decay * tensor_get(value, i) : 0;
+            double gradient = fabs(tensor_get(cause.want, i) + decay), off = doubt(&cause, i);
+            slack[i] +=
+                square ? square_slack(gradient, off, rule) : weight_slack(gradient, off, reach);
         }
     }
 }
 
-/* Each real score that may lie on the other side of zero moves r by 2 / reals. */
-static double r_slack(Causes scores) {
-    long reals = 0, doubtful = 0;
-    for (const Cause *cause = scores.of; cause < scores.of + scores.count; cause++)
-        for (long rows = shape_count(cause->want->shape), i = rows / 2; i < rows; i++, reals++) {
-            double off = doubt(cause, i);
-            doubtful += off > 0 && off >= fabs(tensor_get(cause->want, i));
-        }
-    return reals ? 2 * (double)doubtful / (double)reals : 0;
-}
+/* Each real score that may lie on the other side of zero moves the sum of signs by 2. */
+typedef struct {
+    double of_sum, of_mean;
+} SignSlack;
 
 /* `name` is "out.r", over all the D steps, or one step's "out.d2.r". */
-static double named_r_slack(const Judge *judge, const char *name) {
+static SignSlack sign_slack(const Judge *judge, const char *name) {
     char score[NAME_SIZE];
     snprintf(score, sizeof score, "%.*sscore", (int)(strlen(name) - strlen("out.r")),
              name + strlen("out."));
-    return r_slack(causes_in_steps(judge, "out", score));
+    Causes scores = {judge, "out", score, true, 0};
+    double reals = 0, sum = 0;
+    for (Cause cause; next_cause(&scores, &cause);)
+        for (long rows = shape_count(cause.want->shape), i = rows / 2; i < rows; i++, reals++) {
+            double off = doubt(&cause, i);
+            sum += 2 * (off > 0 && off >= fabs(tensor_get(cause.want, i)));
+        }
+    return (SignSlack){sum, sum / fmax(reals, 1)};
 }
 
 /* Beta may move the other way if r may lie on the other side of eta. */
 static double beta_slack(const Judge *judge) {
     const Tensor *r = tensor_set_find(judge->expected, "out.r");
-    double off = named_r_slack(judge, "out.r");
+    double off = sign_slack(judge, "out.r").of_mean;
     bool doubtful = r && shape_count(r->shape) == 1 && off > 0 &&
                     off >= fabs(tensor_get(r, 0) - judge->settings.eta);
     return doubtful ? 2 * judge->settings.dbeta : 0;
 }
 
+/* Likewise ADA's p. Its r covers 4 iterations and is not reported, so any doubtful sign counts. */
+static double ada_slack(const Judge *judge) {
+    SignSlack signs = sign_slack(judge, "out.r");
+    return signs.of_sum > 0 ? 2 * 4 * signs.of_sum / signs.of_mean / judge->settings.ada_images : 0;
+}
+
 bool hinge_crossed(const Judge *judge) {
-    Causes scores = judge->g_step ? (Causes){0} : causes_in_steps(judge, "out", "score");
-    for (const Cause *cause = scores.of; cause < scores.of + scores.count; cause++)
-        for (long rows = shape_count(cause->want->shape), i = 0; cause->got && i < rows; i++) {
+    if (model_of(&judge->settings.architecture)->loss != LOSS_HINGE ||
+        !(judge->d_step || judge->schedule.count))
+        return false;
+    Causes scores = {judge, "out", "score", true, 0};
+    for (Cause cause; next_cause(&scores, &cause);)
+        for (long rows = shape_count(cause.want->shape), i = 0; cause.got && i < rows; i++) {
             double corner = i < rows / 2 ? -1 : 1; /* the fakes come first */
-            double want = tensor_get(cause->want, i), got = tensor_get(cause->got, i);
-            if ((want < corner) != (got < corner) && fabs(got - want) <= cause->allowed)
+            double want = tensor_get(cause.want, i), got = tensor_get(cause.got, i);
+            if ((want < corner) != (got < corner) && fabs(got - want) <= cause.allowed)
                 return true;
         }
     return false;
@@ -143,8 +163,12 @@ void add_slack(const Judge *judge, const Tensor *want, double *slack) {
     } else if (starts_with(name, "new.G.") || starts_with(name, "new.D.")) {
         add_adam_slack(judge, want, name + strlen("new."), false, slack);
     } else if (scalar && is_r(name)) {
-        slack[0] += named_r_slack(judge, name);
+        slack[0] += sign_slack(judge, name).of_mean;
     } else if (scalar && strcmp(name, "new.beta") == 0) {
         slack[0] += beta_slack(judge);
+    } else if (scalar && strcmp(name, "new.ada.signs") == 0) {
+        slack[0] += sign_slack(judge, "out.r").of_sum;
+    } else if (scalar && strcmp(name, "new.ada.p") == 0) {
+        slack[0] += ada_slack(judge);
     }
 }
