@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "base/random.h"
-#include "method/draws.h"
+#include "models/draws.h"
 
 bool eval_draw_batch(Sampler *sampler, long seed, long count, uint8_t *images, Error *error) {
     const Architecture *shape = &sampler->architecture;
@@ -21,8 +21,8 @@ bool eval_draw_batch(Sampler *sampler, long seed, long count, uint8_t *images, E
     }
     Node *classes =
         one_hot(tape, &(Tensor){"class", DTYPE_I64, SHAPE(count), labels}, shape->classes);
-    Network net = {.tape = tape, .state = &sampler->state, .name = "G_ema", .mode = MODE_GATHERING};
-    Node *result = tape_keep(model_of(shape)->generate(&net, shape, z, classes));
+    Network net = network_new(tape, &sampler->state, "G_ema", shape, MODE_GATHERING);
+    Node *result = tape_keep(model_of(shape)->generate(&net, z, classes));
     if (!tape_run(tape, error))
         return false;
     Tensor pixels = node_tensor(result);
