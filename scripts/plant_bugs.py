@@ -78,10 +78,10 @@ def outcome(report: Report, bug: Bug) -> str:
     return "missed" if report["match"] else "named" if report["first"] == bug.first else "caught"
 
 
-def check_bugs(bench: Bench) -> list[str]:
+def check_bugs(bench: Bench, bugs: list[Bug]) -> list[str]:
     """Prints the table. Like the checks below, it returns its complaints."""
     cases, rows, complaints = make_cases(BUG_SEED), [], []
-    for bug in BUGS:
+    for bug in bugs:
         case = cases.get(bug.case) or Case.load(GOLDEN / f"{bug.case}.case.safetensors")
         expected, package = bench.truth("bug", case), bench.plant(bug)
         if not bench.judge(expected, run_port("port", case, "f32"), "f32")["match"]:
@@ -134,14 +134,20 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     add_program_option(parser)
     parser.add_argument("--seeds", type=int, default=20, help="for the correct port (default: 20)")
+    parser.add_argument("--only", metavar="TEXT", help="just the bugs that mention it")
     args = parser.parse_args()
+    bugs = [bug for bug in BUGS if (args.only or "") in f"{bug.what} {bug.case}"]
+    if not bugs:
+        parser.error(f"no bug mentions {args.only}")
 
     torch.set_num_threads(1)
     with tempfile.TemporaryDirectory() as scratch:
         sys.path.append(scratch)
         bench = Bench(args.program, Path(scratch))
-        complaints = check_bugs(bench) + check_scaled_gradients(bench)
-        complaints += check_correct_port(bench, range(BUG_SEED, BUG_SEED + args.seeds))
+        complaints = check_bugs(bench, bugs)
+        if args.only is None:
+            complaints += check_scaled_gradients(bench)
+            complaints += check_correct_port(bench, range(BUG_SEED, BUG_SEED + args.seeds))
     if complaints:
         sys.exit("\n".join(complaints))
 

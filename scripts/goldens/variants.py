@@ -1,5 +1,6 @@
 """Steps and iterations of OmniGAN, BigGAN at 64x64 and StyleGAN2, and of the other remedies."""
 
+import re
 from collections.abc import Callable
 from functools import partial
 
@@ -8,11 +9,12 @@ import torch
 from port.random_case import unchecked_case
 from port.settings import Settings
 
-from .checks import STEP_MARGIN, Golden, check_negative_multiplier, check_results, checked, require
+from .checks import STEP_MARGIN, Golden, check_results, checked, require
 from .kinks import clear_kinks
 from .steps import BETA, small
 
-MIXED, UNMIXED = (0.3, 0.45), (0.95, 0.45)  # the first cuts at slot 4 of 8
+# Of 8 slots, 3 and 4 are one block's layers, and 5 is its toRGB.
+CUT_AT_4, CUT_AT_5, UNMIXED = (0.3, 0.45), (0.3, 0.6), (0.95, 0.45)
 
 
 def variant(
@@ -20,7 +22,7 @@ def variant(
     batch: int = 2,
     *,
     iteration: int = 0,
-    mix: tuple[float, float] = MIXED,
+    mix: tuple[float, float] = CUT_AT_4,
     warm: bool = False,
 ) -> Golden:
     case = unchecked_case(settings, batch, BETA, iteration, warm)
@@ -30,8 +32,8 @@ def variant(
             tensors[name] = (torch.arange(len(tensor)) + ("real" in name)) % settings.classes
         elif name.endswith(".mix"):
             tensors[name] = torch.tensor(mix)
-    if settings.step in ("d", "g", "r1"):
-        check_negative_multiplier(case)
+        elif re.search(r"noise\.1\.\d\.c1$", name):
+            tensor[0, 0] = -1.25 / BETA  # a negative multiplier does not commute with ReLU
     check_results(case)  # rules most cases out, at a fraction of the cost of clearing one
     clear_kinks(case, STEP_MARGIN)
     golden = checked(case)
@@ -84,7 +86,7 @@ RECIPES: dict[str, Callable[[], Golden]] = {
     "step-r1-stylegan2-ada": partial(
         variant, stylegan2("r1", r1=10.0, augment="ada", ada_p=0.9), 3
     ),
-    "step-path-stylegan2": partial(variant, stylegan2("path", path_length=2.0), 4),
+    "step-path-stylegan2": partial(variant, stylegan2("path", path_length=2.0), 4, mix=CUT_AT_5),
     "run-stylegan2-ada": partial(
         variant,
         stylegan2(
