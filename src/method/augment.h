@@ -5,9 +5,12 @@
 #include "method/settings.h"
 #include "models/draws.h"
 
-/* The table of augmentations: the name for --augment, and the Augmentation that its file defines.
- */
-#define EACH_AUGMENTATION(X) X("none", NO_AUGMENTATION)
+/* The table of augmentations: the name for --augment, and the Augmentation in its file. */
+#define EACH_AUGMENTATION(X)                                                                       \
+    X("none", NO_AUGMENTATION)                                                                     \
+    X("da", DIFFAUGMENT)                                                                           \
+    X("ada", ADA)                                                                                  \
+    X("ada-linear", ADA_LINEAR)
 
 typedef struct {
     const Settings *settings;
@@ -19,8 +22,7 @@ typedef struct {
 typedef struct {
     /* Records the augmented N x H x W x 3 images. */
     Node *(*apply)(const AugmentCall *call, Node *images);
-    /* Checks its settings, and adds its state: `file`'s, or if that is NULL or has none, the first.
-     */
+    /* Checks its settings and adds its state, which is `file`'s where that has any. */
     bool (*declare)(const Settings *settings, TensorSet *state, const TensorSet *file,
                     Error *error);
     /* After iteration number `iteration`, from 0. `signs` is its sum of sign(D(real)). */

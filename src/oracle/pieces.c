@@ -1,5 +1,6 @@
 #include "oracle/pieces.h"
 
+#include "method/augment.h"
 #include "method/losses.h"
 #include "method/nice.h"
 #include "models/biggan.h"
@@ -205,6 +206,25 @@ static Node *minibatch_std(Fixture *f) {
     return style_minibatch_deviation(x, f->settings->architecture.std_group);
 }
 
+static Node *augmented(Fixture *f, const Augmentation *augmentation) {
+    Node *x = fixture_square_images(f, 3, 8);
+    if (tape_failed(f->tape) ||
+        (augmentation->declare &&
+         !augmentation->declare(f->settings, &f->state, f->draws.given, &f->tape->error)))
+        return x;
+    Draws draws = f->draws;
+    draws.scope = "aug.fake.";
+    return augmentation->apply(&(AugmentCall){f->settings, &f->state, &draws}, x);
+}
+
+static Node *diffaugment(Fixture *f) {
+    return augmented(f, &DIFFAUGMENT);
+}
+
+static Node *ada(Fixture *f) {
+    return augmented(f, &ADA);
+}
+
 const Piece PIECES[] = {
     {"conv3x3", conv3x3},
     {"conv1x1", conv1x1},
@@ -242,6 +262,7 @@ const Piece PIECES[] = {
     {"modulated_conv_up", modulated_conv_up},
     {"to_rgb", to_rgb},
     {"minibatch_std", minibatch_std},
-
+    {"diffaugment", diffaugment},
+    {"ada", ada},
     {0},
 };

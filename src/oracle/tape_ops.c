@@ -1,3 +1,4 @@
+#include "autograd/ops_augment.h"
 #include "oracle/pieces.h"
 
 #define INPUT(name, ...) fixture_input(f, name, SHAPE(__VA_ARGS__))
@@ -81,6 +82,17 @@ OP(conv_weight_grad, weight_grad(f, form(RESAMPLE_NONE, false, 0.5), 4, 6))
 OP(conv_weight_grad_down, weight_grad(f, form(RESAMPLE_DOWN, true, 0.25), 2, 3))
 OP(conv_weight_grad_up, weight_grad(f, form(RESAMPLE_UP, false, 0.1), 8, 12))
 
+static const ColourMap COLOURS[] = {
+    {{{0.9, 0.2, -0.4}, {0.1, -0.7, 0.3}, {0.5, 0.6, 1.1}}, {0.1, -0.2, 0.3}, 0.8},
+    {{{0.3, -1.2, 0}, {0.4, 0.5, 0.6}, {-0.8, 0.1, 0.2}}, {0, 0, 0}, 0}};
+static const Shift SHIFTS[] = {{{1, 1, 3}, {-2, 3, 8}}, {{-1, -1, 1}, {1, 0, 2}}};
+static const PointMap POINTS[] = {{{{0.9, -0.6, 0.3}, {0.5, 1.2, -1.4}}},
+                                  {{{1, 0, -1}, {0, 1, 0}}}}; /* takes the kernel's shortcut */
+
+OP(recolour, op_recolour(fixture_images(f, RGB), COLOURS))
+OP(shift, op_shift(fixture_images(f, RGB), SHIFTS))
+OP(warp, op_warp(fixture_images(f, RGB), POINTS))
+
 #define ROW(name)                                                                                  \
     { #name, record_##name }
 
@@ -92,6 +104,7 @@ const Piece TAPE_OPS[] = {
     ROW(matmul_at), ROW(matmul_bt), ROW(matmul_at_bt), ROW(affine), ROW(affine_relu),
     ROW(affine_branches), ROW(moments), ROW(conv_transposed), ROW(conv_weight_grad),
     ROW(conv_weight_grad_down), ROW(conv_weight_grad_up), ROW(matmul_stacked), ROW(sum_last),
-    ROW(softmax), ROW(log_sum_exp), ROW(max_pool), ROW(outer), ROW(weigh_pixels), {0},
+    ROW(softmax), ROW(log_sum_exp), ROW(max_pool), ROW(outer), ROW(weigh_pixels), ROW(recolour),
+    ROW(shift), ROW(warp), {0},
 };
 // clang-format on
