@@ -28,6 +28,14 @@ bool average_declare(TensorSet *state, const TensorSet *file, Error *error) {
     return true;
 }
 
+size_t average_bytes(const TensorSet *state) {
+    size_t bytes = 0;
+    char name[NAME_SIZE];
+    for (long i = 0; i < state->count; i++)
+        bytes += name_average(name, state->tensors[i]) ? tensor_bytes(state->tensors[i]) : 0;
+    return bytes;
+}
+
 static double decay_at(const Settings *settings, long iteration) {
     double t = (double)iteration;
     if (iteration < settings->ema_start)

@@ -8,6 +8,9 @@
 /* From `file`, or if that is NULL, a copy of G. */
 bool average_declare(TensorSet *state, const TensorSet *file, Error *error);
 
+/* What average_declare would add. */
+size_t average_bytes(const TensorSet *state);
+
 /* average = decay * average + (1 - decay) * G, with the decay that gan->iteration calls for. */
 void average_update(Gan *gan);
 

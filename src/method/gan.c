@@ -20,13 +20,14 @@ static bool declare_sums(Gan *gan, const Network *net, Error *error) {
 }
 
 /* Recording a pass, without running it, declares every tensor that the networks use. */
-static bool declare_networks(Gan *gan, const TensorSet *file, Error *error) {
+static bool declare_networks(Gan *gan, Origin origin, Error *error) {
+    const TensorSet *file = origin.file;
     const Architecture *shape = &gan->settings.architecture;
     const Model *model = model_of(shape);
     Tape *tape = gan->tape;
     tape_reset(tape);
     Network g = gan_network(gan, "G"), d = gan_network(gan, "D");
-    g.origin = d.origin = (Origin){file, gan->settings.seed};
+    g.origin = d.origin = origin;
     Node *labels = tape_input(tape, SHAPE(1, shape->classes));
     Node *images = model->generate(&g, tape_input(tape, SHAPE(1, shape->latent_dim)), labels);
     model->head(&d, model->features(&d, images, NULL), labels);
@@ -38,7 +39,8 @@ static bool declare_networks(Gan *gan, const TensorSet *file, Error *error) {
 bool gan_open(Gan *gan, const Settings *settings, Tape *tape, const TensorSet *file,
               GanExtent extent, Error *error) {
     *gan = (Gan){.settings = *settings, .tape = tape, .group = ALONE};
-    if (!settings_check(settings, error) || !declare_networks(gan, file, error))
+    if (!settings_check(settings, error) ||
+        !declare_networks(gan, (Origin){file, settings->seed, extent == GAN_OUTLINE}, error))
         return false;
     if (extent == GAN_WHOLE && !average_declare(&gan->state, file, error))
         return false;

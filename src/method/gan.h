@@ -16,7 +16,12 @@ typedef struct {
 
 /* What a file must hold. A lone step needs no averaged generator, and the iteration only for LeCam.
  */
-typedef enum { GAN_FOR_STEP, GAN_WHOLE } GanExtent;
+typedef enum {
+    GAN_FOR_STEP,
+    GAN_WHOLE,
+    GAN_OUTLINE /* as for a step, but all zeros, which take no time or memory: to record, not to run
+                 */
+} GanExtent;
 
 /* Takes the state from `file`, or starts afresh if that is NULL. Close it even after a failure. */
 bool gan_open(Gan *gan, const Settings *settings, Tape *tape, const TensorSet *file,

@@ -51,24 +51,43 @@ static Pass record_pass(Gan *gan, StepKind kind, double beta, const Draws *draws
     return pass;
 }
 
-bool step_reserve(Gan *gan, size_t other_bytes, Error *error) {
+static double needed_multiplies(const Tape *tape) {
+    double total = 0;
+    for (long index = 0; index < tape->count; index++) {
+        const Node *node = tape->nodes[index];
+        total += node->plan.needed && node->op->multiplies ? node->op->multiplies(node) : 0;
+    }
+    return total;
+}
+
+bool iteration_cost(Gan *gan, Cost *cost, Error *error) {
     const Settings *settings = &gan->settings;
     Draws draws = {.generate = true, .scope = "", .parts = settings->accumulate};
-    size_t bytes = 0;
-    for (StepKind kind = 0; kind < STEP_KINDS && !tape_failed(gan->tape); kind++) {
-        if (!step_interval(settings, kind))
+    *cost = (Cost){.state = gan->state.bytes + gan->gradient_sums.bytes};
+    for (StepKind kind = 0; kind < STEP_KINDS; kind++) {
+        long interval = step_interval(settings, kind);
+        if (!interval)
             continue;
         if (objective_rows(settings, kind) < gan->group.size)
             return FAIL_INPUT(
                 error, "a pass of this run has %ld images, too few for %d ranks; raise --batch",
                 objective_rows(settings, kind), gan->group.size);
         record_pass(gan, kind, NOISY_BETA, &draws);
-        if (!tape_failed(gan->tape))
-            bytes = max_long(bytes, plan_bytes(plan_run(gan->tape), gan->tape->workers.threads));
+        if (!tape_check(gan->tape, error))
+            return false;
+        cost->workspace =
+            max_long(cost->workspace, plan_bytes(plan_run(gan->tape), gan->tape->workers.threads));
+        long passes = settings->accumulate * (kind == STEP_D ? settings->d_steps : 1);
+        cost->multiplies += needed_multiplies(gan->tape) * (double)passes / (double)interval;
     }
-    size_t held = gan->state.bytes + gan->gradient_sums.bytes + other_bytes;
-    return tape_check(gan->tape, error) && machine_holds("this run", bytes + held, error) &&
-           tape_reserve(gan->tape, bytes, error);
+    return true;
+}
+
+bool step_reserve(Gan *gan, size_t other_bytes, Error *error) {
+    Cost cost;
+    return iteration_cost(gan, &cost, error) &&
+           machine_holds("this run", cost.workspace + cost.state + other_bytes, error) &&
+           tape_reserve(gan->tape, cost.workspace, error);
 }
 
 static bool all_finite(const NodeList *list, const char *group, StepKind kind, Error *error) {

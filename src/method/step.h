@@ -19,6 +19,14 @@ typedef struct {
     double adversarial, consistency, r;
 } StepResult;
 
+typedef struct {
+    size_t state, workspace; /* bytes; the largest step's */
+    double multiplies;       /* in the convolutions of a mean iteration, on this rank's kernels */
+} Cost;
+
+/* Found by recording the steps, with noise on. It runs nothing. */
+bool iteration_cost(Gan *gan, Cost *cost, Error *error);
+
 /* Takes the memory that the largest step will need, or fails if that, the state and `other_bytes`
  * are more than the machine has. */
 bool step_reserve(Gan *gan, size_t other_bytes, Error *error);

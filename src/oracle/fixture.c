@@ -12,7 +12,7 @@ void fixture_open(Fixture *fixture, const Settings *settings, Tape *tape, const 
     fixture->g = network_new(tape, &fixture->state, "G", &settings->architecture, MODE_TRAINING);
     fixture->g.draws = &fixture->draws;
     fixture->d = network_new(tape, &fixture->state, "D", &settings->architecture, MODE_TRAINING);
-    fixture->g.origin = fixture->d.origin = (Origin){file, settings->seed};
+    fixture->g.origin = fixture->d.origin = (Origin){.file = file, .seed = settings->seed};
 }
 
 void fixture_close(Fixture *fixture) {

@@ -102,7 +102,7 @@ bool discriminator_open(Discriminator *d, const Settings *settings, const Tensor
                                      .batch = BATCH,
                                      .draws = DRAWS},
                          .settings = *settings,
-                         .origin = {file, settings->seed},
+                         .origin = {.file = file, .seed = settings->seed},
                          .states = memory_new(PRECISIONS, sizeof(TensorSet), error)};
     if (model_of(&settings->architecture)->style_based || settings->architecture.attention)
         return FAIL_INPUT(error, "the equations need a chain of layers with a linear head, which "

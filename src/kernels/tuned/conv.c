@@ -2,6 +2,7 @@
  * through gather, product and scatter, in blocks of tiles that stay in cache. A tile's arithmetic
  * does not depend on its block, so tasks may be cut to suit the thread count. */
 #include <stdlib.h>
+#include <string.h>
 
 #include "kernels/tuned/band.h"
 #include "kernels/tuned/gemm.h"
@@ -71,16 +72,27 @@ static void pack_weights(const void *job, long index, void *scratch) {
     float gain = (float)conv->form.gain, *rows[3];
     for (int y = 0; y < 3; y++)
         rows[y] = (float *)scratch + y * inputs * kernel * panel;
-    for (long i = 0; i < inputs; i++)
-        for (int tap = 0; tap < taps; tap++) {
-            /* The adjoint's scheme takes the adjoint's kernel, which is turned by half a turn. */
-            int stored = conv->form.resample == RESAMPLE_UP ? taps - 1 - tap : tap;
-            const float *from = weight + i * layout.in + stored * layout.tap;
-            float *to = rows[0] + ((tap / kernel * inputs + i) * kernel + tap % kernel) * panel;
-            for (long o = 0; o < outputs; o++)
-                to[o] = gain * from[o * layout.out];
-            for (long o = outputs; o < panel; o++)
-                to[o] = 0;
+    /* Each kernel is read whole. A channel's stride is often a multiple of the cache's, so a walk
+     * across channels for each tap would evict its own lines. */
+    long places[9];
+    for (int tap = 0; tap < taps; tap++) {
+        /* The adjoint's scheme takes the adjoint's kernel, which is turned by half a turn. */
+        int place = conv->form.resample == RESAMPLE_UP ? taps - 1 - tap : tap;
+        places[tap] = (place / kernel * inputs * kernel + place % kernel) * panel;
+    }
+    if (outputs < panel)
+        memset(scratch, 0, inputs * taps * panel * sizeof(float));
+    for (long o = 0; o < outputs; o++)
+        for (long i = 0; i < inputs; i++) {
+            const float *from = weight + i * layout.in + o * layout.out;
+            float *to = rows[0] + i * kernel * panel + o;
+            if (taps == 1)
+                *to = gain * *from;
+            else {
+                UNROLL
+                for (int tap = 0; tap < 9; tap++)
+                    to[places[tap]] = gain * from[tap * layout.tap];
+            }
         }
     float *packed = plan->weights + first_out * plan->in.channels + first_in * panel;
     plan->scheme->filter->gather(rows, panel, inputs, (Points){packed, panel, plan->matrix_size});

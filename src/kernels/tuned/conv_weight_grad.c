@@ -8,8 +8,8 @@ enum {
     BLOCK_CHANNELS = 128,
     ROUND_TILES = 24, /* gathered at a time */
     WANTED_TASKS = 32,
-    PART_TILES = 96,    /* fewer would not repay a part's own filter transform */
-    FINISHED_INPUTS = 8 /* input channels in one task of adding up */
+    PART_TILES = 96,     /* fewer would not repay a part's own filter transform */
+    FINISHED_INPUTS = 16 /* input channels in one task of adding up */
 };
 
 typedef struct {
@@ -150,18 +150,30 @@ static void finish(const void *job, long task, void *scratch) {
     Block block = block_at(plan, index);
     WeightLayout layout = weight_layout(form, plan->grad.x.size.c, plan->grad.dy.size.c);
     float *dweight = (float *)plan->grad.dweight + layout.first + block.first_out * layout.out;
-    for (long i = first; i < min_long(first + FINISHED_INPUTS, block.inputs); i++)
-        for (int tap = 0; tap < form.kernel * form.kernel; tap++) {
-            long at = (i * form.kernel + tap % form.kernel) * block.columns;
-            float *total = result_row(plan, index, 0, tap / form.kernel) + at;
-            for (long part = 1; part < plan->parts; part++) {
-                const float *next = result_row(plan, index, part, tap / form.kernel) + at;
-                for (long o = 0; o < block.columns; o += LANES)
-                    store(total + o, load(total + o) + load(next + o));
+    long end = min_long(first + FINISHED_INPUTS, block.inputs),
+         stride = form.kernel * block.columns;
+    const float *totals[9];
+    for (int y = 0; y < form.kernel; y++) {
+        float *total = result_row(plan, index, 0, y);
+        for (long part = 1; part < plan->parts; part++) {
+            const float *next = result_row(plan, index, part, y);
+            for (long at = first * stride; at < end * stride; at += LANES)
+                store(total + at, load(total + at) + load(next + at));
+        }
+        for (int x = 0; x < form.kernel; x++)
+            totals[y * form.kernel + x] = total + x * block.columns;
+    }
+    float gain = (float)form.gain;
+    for (long o = 0; o < block.outputs; o++) /* each kernel is written whole, as it is packed */
+        for (long i = first; i < end; i++) {
+            float *to = dweight + (block.first_in + i) * layout.in + o * layout.out;
+            if (form.kernel == 1)
+                *to = gain * totals[0][i * stride + o];
+            else {
+                UNROLL
+                for (int tap = 0; tap < 9; tap++)
+                    to[tap * layout.tap] = gain * totals[tap][i * stride + o];
             }
-            float *to = dweight + (block.first_in + i) * layout.in + tap * layout.tap;
-            for (long o = 0; o < block.outputs; o++)
-                to[o * layout.out] = (float)form.gain * total[o];
         }
 }
 
