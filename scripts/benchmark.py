@@ -5,6 +5,10 @@ Each contender has its own process. A training iteration is the D steps, the G s
 and the averaged generator, with both branches running; the first warms up (and compiles), and the
 median of the others counts. For `sample` and `replay`, nicegan's whole command is timed, and
 PyTorch's work without its import and compilation.
+
+StyleGAN2 takes a path-length step in every 4th iteration and an R1 step in every 16th. To keep the
+run short both sides take them more often, and a plain iteration, one with path length and one with
+R1 are weighted 11 to 4 to 1.
 """
 
 # PyTorch is never imported here: a child's peak memory starts from that of its parent.
@@ -18,10 +22,14 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from importlib import metadata
 from itertools import pairwise
 from pathlib import Path
+
+from PIL import Image
 
 SCRIPTS = Path(__file__).resolve().parent
 BETA = 0.1  # held still; at 0 the branches are equal and one could be skipped
@@ -33,7 +41,16 @@ AVX2 = {
     # torch.compile must not reuse what it built for wider vectors.
     "TORCHINDUCTOR_CACHE_DIR": str(SCRIPTS.parent / "build" / "inductor-avx2"),
 }
+HUGE_PAGES = {"THP_MEM_ALLOC_ENABLE": "1"}  # or PyTorch faults large tensors in 4 KiB at a time
 SAMPLES = 10_000
+PATH_EVERY, R1_EVERY = 2, 3  # while timing
+LAZY_SHARES = {(False, False): 11 / 16, (True, False): 4 / 16, (False, True): 1 / 16}  # by path, R1
+# With p = 1 every transform fires, and the margins are widest.
+AUGMENTATIONS = {
+    "DiffAugment": "augment=da da-policy=color,translation,cutout",
+    "ADA": "augment=ada ada-p=1",
+}
+ROUNDS = 3
 
 
 @dataclass(frozen=True)
@@ -46,14 +63,37 @@ class Work:
     threads: int = os.cpu_count() or 1
     avx2: bool = False
     peers: tuple[str, ...] = FLOAT32_PEERS
+    tuned: bool = False  # PyTorch with its fused Adam and huge pages
+    name: str = ""
+    classes: int = 10
+    settings: str = ""  # further options of nicegan, as in "model=omnigan size=64"
+
+    @property
+    def options(self) -> dict[str, str]:
+        """nicegan's. The peer reads them from the checkpoint."""
+        sizes = {"width": self.width, "batch": self.batch, "d-steps": self.d_steps, "beta": BETA}
+        given = dict(setting.split("=", 1) for setting in self.settings.split())
+        lazy = {"r1": 1, "r1-every": R1_EVERY, "path-length": 2, "path-every": PATH_EVERY}
+        merged = sizes | {"augment": "none"} | given | (lazy if self.is_lazy else {})
+        return {key: str(value) for key, value in merged.items()}
+
+    @property
+    def is_lazy(self) -> bool:
+        return self.command == "train" and "model=stylegan2" in self.settings.split()
+
+    @property
+    def iterations(self) -> int:
+        """With the first, which warms up."""
+        return 1 + max(self.iters, R1_EVERY if self.is_lazy else 1)
 
     def __str__(self) -> str:
         detail = {
-            "train": f"batch {self.batch}, {self.d_steps} D steps",
+            "train": f"batch {self.batch}, {self.d_steps} D step" + "s" * (self.d_steps > 1),
             "sample": f"{SAMPLES:,} files",
             "replay": f"batch {self.batch}, float64",
         }[self.command]
-        return f"`{self.command}`, width {self.width}, {detail}" + ", AVX2" * self.avx2
+        name = self.name or f"`{self.command} {self.settings}".strip() + "`"
+        return f"{name}, width {self.width}, {detail}" + ", AVX2" * self.avx2
 
 
 SUITE = {
@@ -71,6 +111,39 @@ SUITE = {
     "replay": Work("replay", peers=("f64",)),
 }
 
+# To save time, NCHW runs only where the weights outweigh the images. Elsewhere it is the slowest.
+NETWORK = Work(d_steps=1, peers=("channels-last", "compile"), tuned=True)
+OMNIGAN = replace(
+    NETWORK, name="OmniGAN", settings="model=omnigan weight-decay-d=1e-4 weight-decay-g=1e-3"
+)
+BIGGAN_64 = replace(
+    NETWORK, name="BigGAN at 64x64", classes=1000, settings="size=64 latent-dim=120"
+)
+
+
+def stylegan2(size: int, width: int, batch: int, iters: int = R1_EVERY) -> Work:
+    """At width 512 it is upstream's `paper256` network."""
+    settings = f"model=stylegan2 size={size} channel-base=16384 latent-dim=512 mapping-layers=8"
+    name = f"StyleGAN2 at {size}x{size}"
+    return replace(
+        NETWORK, name=name, width=width, batch=batch, iters=iters, classes=1, settings=settings
+    )
+
+
+NETWORKS = {
+    "omnigan-256": replace(OMNIGAN, batch=32, iters=2),
+    "omnigan-1024": replace(OMNIGAN, width=1024, batch=4, iters=1, peers=FLOAT32_PEERS),
+    "biggan-64": replace(BIGGAN_64, width=1024, batch=16, iters=2),
+    "stylegan2-64": stylegan2(64, 512, batch=4),
+    "stylegan2-256": stylegan2(256, 512, batch=2),
+}
+# An augmentation's cost does not grow with the width, so its share is largest in narrow networks.
+NARROW = {
+    "biggan-narrow": replace(SUITE["laptop"], name="BigGAN", iters=7),
+    "stylegan2-narrow": stylegan2(64, 64, batch=8, iters=5),
+}
+ROWS = SUITE | NETWORKS | NARROW
+
 
 @dataclass
 class Timing:
@@ -82,6 +155,7 @@ def run(command: list[str], work: Work) -> tuple[str, int]:
     """Returns the command's output and its peak resident memory in bytes."""
     limits = dict.fromkeys(("OMP_NUM_THREADS", "MKL_NUM_THREADS"), str(work.threads))
     environment = os.environ | limits | (AVX2 if work.avx2 else {})
+    environment |= HUGE_PAGES if work.tuned else {}
     with tempfile.TemporaryFile("w+") as out, tempfile.TemporaryFile("w+") as errors:
         child = subprocess.Popen(command, stdout=out, stderr=errors, cwd=SCRIPTS, env=environment)
         _, status, usage = os.wait4(child.pid, 0)
@@ -93,41 +167,43 @@ def run(command: list[str], work: Work) -> tuple[str, int]:
         return out.read(), usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
 
 
-def median_seconds(log: str) -> float:
+def median_seconds(log: str, work: Work) -> float:
     """From rows of cumulative time, the median duration of all but the first."""
     rows = [json.loads(line) for line in log.splitlines()]
-    return float(statistics.median(b["seconds"] - a["seconds"] for a, b in pairwise(rows)))
+    durations: list[float] = [b["seconds"] - a["seconds"] for a, b in pairwise(rows)]
+    if not work.is_lazy:
+        return statistics.median(durations)
+    kinds = defaultdict(list)
+    for iteration, seconds in enumerate(durations, 1):
+        kinds[iteration % PATH_EVERY == 0, iteration % R1_EVERY == 0].append(seconds)
+    return sum(share * statistics.median(kinds[kind]) for kind, share in LAZY_SHARES.items())
 
 
-def sizes(work: Work) -> list[str]:
-    return (
-        f"--width {work.width} --batch {work.batch} --d-steps {work.d_steps} --beta {BETA}".split()
-    )
-
-
-def write_cifar10(folder: Path, count: int) -> None:
-    """Noise images. A record is a label byte and 3 x 32 x 32 pixel bytes."""
-    rng = random.Random(0)
-    folder.mkdir()
-    records = (bytes([i % 10]) + rng.randbytes(3 * 32 * 32) for i in range(count))
-    (folder / "data_batch_1.bin").write_bytes(b"".join(records))
+def write_images(folder: Path, work: Work) -> None:
+    """Noise, in a folder for each class."""
+    rng, size = random.Random(0), int(work.options.get("size", 32))
+    for i in range(max(100, work.classes, work.batch * work.d_steps)):
+        path = folder / str(i % work.classes) / f"{i}.png"
+        path.parent.mkdir(parents=True, exist_ok=True)
+        Image.frombytes("RGB", (size, size), rng.randbytes(3 * size * size)).save(path)
 
 
 def time_nicegan(program: str, work: Work, folder: Path) -> Timing:
-    """Leaves the case in `folder`, for the peer."""
+    """Leaves the case or the run in `folder`, for the peer."""
     data, trained, case, out = (str(folder / name) for name in ("data", "run", "case", "out"))
     kernels = ["--kernels", "avx2"] if work.avx2 else []
+    options = [f"--{key}={value}" for key, value in work.options.items()]
     if work.command == "replay":
-        run([program, "case", "--out", case, *sizes(work)], work)
+        run([program, "case", "--out", case, *options], work)
         command = [program, "replay", case, "--out", out]
     else:
-        write_cifar10(Path(data), max(1000, work.batch * work.d_steps))
-        iters = work.iters + 1 if work.command == "train" else 0
+        write_images(Path(data), work)
+        iters = work.iterations if work.command == "train" else 0
         command = [program, "train", "--data", data, "--out", trained, "--iters", str(iters)]
-        command += [*sizes(work), *kernels, "--dbeta", "0", "--sample-every", "0"]
+        command += [*options, *kernels, "--dbeta", "0", "--sample-every", "0"]
         _, peak = run(command, work)
         if work.command == "train":
-            return Timing(median_seconds(Path(trained, "log.jsonl").read_text()), peak)
+            return Timing(median_seconds(Path(trained, "log.jsonl").read_text(), work), peak)
         command = [program, "sample", trained, "--count", str(SAMPLES), "--out", out, *kernels]
     start = time.perf_counter()
     _, peak = run(command, work)
@@ -135,10 +211,12 @@ def time_nicegan(program: str, work: Work, folder: Path) -> Timing:
 
 
 def time_peer(peer: str, work: Work, folder: Path) -> Timing:
-    command = [sys.executable, "-m", "port.timing", work.command, peer, *sizes(work)]
-    command += f"--iters {work.iters + 1} --count {SAMPLES} --threads {work.threads}".split()
+    command = [sys.executable, "-m", "port.timing", work.command, peer]
+    command += f"--batch {work.batch} --beta {BETA} --iters {work.iterations}".split()
+    command += f"--count {SAMPLES} --threads {work.threads}".split() + ["--tuned"] * work.tuned
+    command += ["--checkpoint", str(folder / "run" / "checkpoint.safetensors")]
     log, peak = run([*command, "--case", str(folder / "case"), "--out", str(folder / peer)], work)
-    return Timing(median_seconds(log), peak)
+    return Timing(median_seconds(log, work), peak)
 
 
 def measure(program: str, work: Work) -> str:
@@ -155,15 +233,39 @@ def measure(program: str, work: Work) -> str:
     )
 
 
+def seconds_alone(program: str, work: Work) -> float:
+    with tempfile.TemporaryDirectory() as folder:
+        return time_nicegan(program, work, Path(folder)).seconds
+
+
 def measure_scaling(program: str, work: Work) -> str:
     """The thread counts take turns, so that a drift in the machine's speed touches both."""
+    one = replace(work, threads=1)
+    ratios = [seconds_alone(program, one) / seconds_alone(program, work) for _ in range(ROUNDS)]
+    return f"| {work} | {statistics.median(ratios):.2f}x | {min(ratios):.2f} to {max(ratios):.2f} |"
 
-    def seconds(threads: int) -> float:
-        with tempfile.TemporaryDirectory() as folder:
-            return time_nicegan(program, replace(work, threads=threads), Path(folder)).seconds
 
-    ratios = sorted(seconds(1) / seconds(work.threads) for _ in range(3))
-    return f"| {work} | {ratios[1]:.2f}x | {ratios[0]:.2f} to {ratios[2]:.2f} |"
+def measure_augmentations(program: str, work: Work) -> str:
+    """The share of nicegan's iteration that goes when the augmentation is turned off."""
+    shares = defaultdict(list)
+    for _ in range(ROUNDS):
+        plain = seconds_alone(program, work)
+        for name, settings in AUGMENTATIONS.items():
+            augmented = replace(work, settings=f"{work.settings} {settings}")
+            shares[name].append(1 - plain / seconds_alone(program, augmented))
+    cells = (f"{statistics.median(s):.1%} ({min(s):.1%} to {max(s):.1%})" for s in shares.values())
+    return f"| {work} | {' | '.join(cells)} |"
+
+
+TABLES = {
+    "peers": (
+        measure,
+        "| nicegan, s | PyTorch, s | Speed | Peak memory, MiB |",
+        "|--:|---|--:|--:|",
+    ),
+    "scaling": (measure_scaling, "| Speed against 1 thread | Range |", "|--:|--:|"),
+    "augmentations": (measure_augmentations, f"| {' | '.join(AUGMENTATIONS)} |", "|--:|--:|"),
+}
 
 
 def first_line(*command: str) -> str:
@@ -180,49 +282,82 @@ def cpu_model() -> str:
     return linux or first_line("sysctl", "-n", "machdep.cpu.brand_string") or platform.machine()
 
 
-def read_arguments() -> tuple[str, list[Work], bool]:
+def read_arguments() -> tuple[str, int, dict[str, list[Work]]]:
+    """The program, the number of threads, and the rows of each table."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--program", type=Path, default=SCRIPTS.parent / "build" / "nicegan")
-    parser.add_argument("--suite", nargs="*", choices=SUITE, help="these rows of the docs, or all")
+    rows = parser.add_mutually_exclusive_group()
+    rows.add_argument(
+        "--suite", nargs="*", choices=ROWS, help="these rows of the docs, or BigGAN's at 32x32"
+    )
+    rows.add_argument(
+        "--networks", action="store_true", help="the other networks, and the augmentations' share"
+    )
+    rows.add_argument(
+        "--set", nargs="+", default=[], metavar="KEY=VALUE", help="further options of nicegan"
+    )
     parser.add_argument("--command", choices=("train", "sample", "replay"), default=Work.command)
-    counts = ("width", "batch", "d_steps", "iters", "threads")
+    counts = ("width", "batch", "d_steps", "classes", "iters", "threads")
     for name in counts:
         parser.add_argument(f"--{name.replace('_', '-')}", type=int, default=getattr(Work, name))
     parser.add_argument("--avx2", action="store_true", help="hold both sides to AVX2")
-    parser.add_argument("--peers", nargs="+", choices=PEERS, default=FLOAT32_PEERS)
     parser.add_argument(
-        "--scaling", action="store_true", help="time against one thread, not PyTorch"
+        "--tuned",
+        action="store_true",
+        help="give PyTorch its fused Adam and huge pages, as --networks does",
     )
+    parser.add_argument("--peers", nargs="+", choices=PEERS)
+    table = parser.add_mutually_exclusive_group()
+    for name, against in (("scaling", "one thread"), ("augmentations", "each augmentation")):
+        text = f"time against {against}, not PyTorch"
+        table.add_argument(f"--{name}", dest="table", action="store_const", const=name, help=text)
     args = parser.parse_args()
     if min(getattr(args, name) for name in counts) < 1:
         parser.error("sizes and counts must be positive")
-    if set(args.peers) == {"bf16"} or ("bf16" in args.peers and args.command != "train"):
+    if not all("=" in setting for setting in args.set):
+        parser.error("--set takes KEY=VALUE, such as model=omnigan")
+    if args.command != "train" and (args.set or args.table == "augmentations"):
+        parser.error("--set and --augmentations are for train")
+    peers = tuple(args.peers or FLOAT32_PEERS)
+    if set(peers) == {"bf16"} or ("bf16" in peers and args.command != "train"):
         parser.error("bf16 is an extra for train, beside a float32 peer")
     if not args.program.is_file():
         parser.error(f"{args.program} does not exist; run make first")
-    peers = ("f64",) if args.command == "replay" else tuple(args.peers)
-    works = [
-        Work(args.command, **{n: getattr(args, n) for n in counts}, avx2=args.avx2, peers=peers)
-    ]
-    if args.suite is not None:
-        works = [replace(SUITE[name], threads=args.threads) for name in args.suite or SUITE]
-    return str(args.program.resolve()), works, args.scaling
+
+    def named(names: Iterable[str]) -> list[Work]:
+        works = [ROWS[name] for name in names]
+        works = [replace(w, threads=args.threads, tuned=w.tuned or args.tuned) for w in works]
+        return [
+            replace(w, peers=peers) if args.peers and w.command == "train" else w for w in works
+        ]
+
+    tables: dict[str, list[Work]]
+    if args.networks and not args.table:
+        tables = {"peers": named(NETWORKS), "augmentations": named(NARROW)}
+    elif args.networks or args.suite is not None:
+        tables = {args.table or "peers": named(NETWORKS if args.networks else args.suite or SUITE)}
+    else:
+        work = Work(args.command, **{n: getattr(args, n) for n in counts}, avx2=args.avx2)
+        peers = ("f64",) if args.command == "replay" else peers
+        tables = {
+            args.table or "peers": [
+                replace(work, peers=peers, tuned=args.tuned, settings=" ".join(args.set))
+            ]
+        }
+    return str(args.program.resolve()), args.threads, tables
 
 
 def main() -> None:
-    program, works, scaling = read_arguments()
+    program, threads, tables = read_arguments()
     print(
-        f"{cpu_model()}, {works[0].threads} threads; {first_line(program, '--version')}, "
-        f"PyTorch {metadata.version('torch')}.\n"
+        f"{cpu_model()}, {threads} threads; {first_line(program, '--version')}, "
+        f"PyTorch {metadata.version('torch')}."
     )
-    if scaling:
-        print("| Work | Speed against 1 thread | Range |\n|---|--:|--:|")
-    else:
-        print(
-            "| Work | nicegan, s | PyTorch, s | Speed | Peak memory, MiB |\n|---|--:|---|--:|--:|"
-        )
-    for work in works:
-        print((measure_scaling if scaling else measure)(program, work), flush=True)
+    for table, works in tables.items():
+        row, header, alignment = TABLES[table]
+        print(f"\n| Work {header}\n|---{alignment}")
+        for work in works:
+            print(row(program, work), flush=True)
 
 
 if __name__ == "__main__":

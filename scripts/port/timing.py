@@ -8,13 +8,16 @@ from pathlib import Path
 
 import torch
 from PIL import Image
+from safetensors import safe_open
 
+from . import stylegan2
 from .case import Case
+from .draws import Draws, random_draws
 from .replay import replay
 from .settings import Settings
-from .step import Draws, Trainer, random_draws
+from .step import Trainer
 
-IMAGES = 1000
+IMAGES = 100
 STANDING_IMAGES = 512  # as nicegan gathers
 
 
@@ -23,11 +26,15 @@ def layout_of(peer: str) -> torch.memory_format:
 
 
 def new_trainer(args: argparse.Namespace) -> Trainer:
-    settings = Settings("iteration", width=args.width, d_steps=args.d_steps, dbeta=0.0)
+    """With the settings of nicegan's run, so that both sides do the same work."""
+    with safe_open(args.checkpoint, framework="pt") as file:
+        settings = Settings.from_metadata(file.metadata() | {"step": "iteration"})
     trainer = Trainer(settings, bf16=args.peer == "bf16")
     torch.nn.ModuleList([trainer.G, trainer.D, trainer.G_ema]).to(
         memory_format=layout_of(args.peer)
     )
+    for adam in trainer.adam.values() if args.tuned else ():
+        adam.param_groups[0]["fused"] = True
     return trainer
 
 
@@ -40,15 +47,18 @@ def time_training(args: argparse.Namespace) -> None:
     trainer.beta = args.beta
     settings, layout = trainer.settings, layout_of(args.peer)
     if args.peer == "compile":
-        trainer.G.compile(dynamic=False, fullgraph=True)
+        G = trainer.G.synthesis if isinstance(trainer.G, stylegan2.Generator) else trainer.G
+        G.compile(dynamic=False, fullgraph=True)
         trainer.D.compile(dynamic=False, fullgraph=True)
 
-    images = torch.randint(256, (IMAGES, 3, 32, 32), dtype=torch.uint8)
+    images = torch.randint(256, (IMAGES, 3, settings.size, settings.size), dtype=torch.uint8)
     labels = torch.randint(settings.classes, (IMAGES,))
 
     def draw(scope: str) -> Draws:
-        if scope == "g":
-            return random_draws(settings, args.batch, None)
+        # A compiled graph has no second derivative, so the regularisers' steps run eagerly.
+        torch.compiler.set_stance("force_eager" if scope in ("r1", "path") else "default")
+        if not scope.startswith("d"):
+            return random_draws(settings, args.batch, None, scope)
         rows = torch.randint(IMAGES, (args.batch,))
         real = (images[rows] / 127.5 - 1).contiguous(memory_format=layout)
         return random_draws(settings, args.batch, (real, labels[rows]))
@@ -103,11 +113,12 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m port.timing", description=__doc__)
     parser.add_argument("work", choices=works)
     parser.add_argument("peer", choices=("nchw", "channels-last", "compile", "bf16", "f64"))
-    for option in ("--width", "--batch", "--d-steps", "--iters", "--count", "--threads"):
+    for option in ("--batch", "--iters", "--count", "--threads"):
         parser.add_argument(option, type=int, default=1)
+    parser.add_argument("--tuned", action="store_true", help="use the fused Adam")
     parser.add_argument("--beta", type=float, default=0.0)
-    parser.add_argument("--case", type=Path)
-    parser.add_argument("--out", type=Path)
+    for option in ("--checkpoint", "--case", "--out"):
+        parser.add_argument(option, type=Path)
     args = parser.parse_args()
     torch.set_num_threads(args.threads)
     torch.manual_seed(0)
