@@ -2,6 +2,7 @@
 """Holds `nicegan replay` to the PyTorch port in float64, on random configurations.
 
 `nicegan compare` judges every tensor that the port writes, under the profile of each precision.
+The program must write no others.
 """
 
 import argparse
@@ -12,6 +13,7 @@ from pathlib import Path
 
 import torch
 
+from port import stylegan2
 from port.case import Case
 from port.random_case import random_case
 from port.replay import replay
@@ -36,7 +38,7 @@ def network_options(rng: random.Random, model: str) -> Options:
         return {
             "size": size,
             "width": rng.choice((1, 3, 8, 16, 17, 33)),
-            "channel-base": rng.choice((size, 3 * size, 512, 32768 if size == 32 else 256)),
+            "channel-base": rng.choice((size, 3 * size, 512, 768, 32768 if size == 32 else 512)),
             "classes": rng.choice((1, 1, 2, 7)),
             "latent-dim": rng.choice((3, 8, 20)),
             "mapping-layers": rng.choice((1, 2, 8)),
@@ -48,7 +50,7 @@ def network_options(rng: random.Random, model: str) -> Options:
         "classes": rng.randint(1, 12),
         "latent-dim": rng.choice((128, 120, 7, 20)),
         "activation": rng.choice(("relu", "relu", "softplus")),
-        "sn-eps": rng.choice((1e-8, 1e-6, 0.5)),  # only the last is ever reached
+        "sn-eps": rng.choice((1e-8, 1e-8, 1e-6, 1e-6, 0.5)),  # only the last is ever reached
     }
     if rng.random() < 0.4:  # attention needs 8 channels
         width, side = rng.choice(
@@ -139,6 +141,13 @@ def make_case(seed: int) -> Case:
     )
 
 
+def beyond_float32(settings: Settings) -> str | None:
+    """Why no float32 program could meet the limits, if none could."""
+    if settings.model == "stylegan2" and stylegan2.channels(settings, settings.size) == 1:
+        return "demodulation cancels a lone channel's style, and leaves it a gradient of 1e-8"
+    return "this sn-eps blows the weights up" if settings.sn_eps > 1e-3 else None
+
+
 def check(program: Program, case: Path, expected: Path, precision: str) -> bool:
     """Replays one case at one precision, and prints the verdict."""
     out = case.with_name(case.name.replace(".case.", f".{precision}."))
@@ -153,12 +162,16 @@ def check(program: Program, case: Path, expected: Path, precision: str) -> bool:
         group = tensor["name"].partition(".")[0]
         worst[group] = max(worst.get(group, 0.0), tensor["error"] or 0.0)
     errors = "  ".join(f"{group} {error:.1e}" for group, error in worst.items())
-    print(f"  {precision} {'ok' if report['match'] else 'FAILED':6}  {errors}")
+    unknown = sorted(Case.load(out).tensors.keys() - {t["name"] for t in report["tensors"]})
+    agree = bool(report["match"]) and not unknown
+    print(f"  {precision} {'ok' if agree else 'FAILED':6}  {errors}")
+    if unknown:
+        print(f"    the port does not write {', '.join(unknown[:SHOWN])}")
     for failure in failures(report)[:SHOWN]:
         print(f"    {failure}")
     if report["failed"] > SHOWN:
         print(f"    and {report['failed'] - SHOWN} more, of {len(report['tensors'])} tensors")
-    return bool(report["match"])
+    return agree
 
 
 def describe(case: Case) -> str:
@@ -192,7 +205,11 @@ def main() -> None:
             case.save(path)
             expected = folder / f"{seed}.expected.safetensors"
             replay(case).save(expected)
-            passes = [check(args.program, path, expected, p) for p in precisions]
+            tried = precisions
+            if "f32" in precisions and (reason := beyond_float32(case.settings)):
+                print(f"  f32 left out: {reason}")
+                tried = [p for p in precisions if p != "f32"]
+            passes = [check(args.program, path, expected, p) for p in tried]
             if not all(passes):
                 failed.append(seed)
     print(f"{args.count - len(failed)} of {args.count} configurations agree")

@@ -16,7 +16,7 @@ MOMENTS = r"new\.adam\..*\.[mv]"
 WEIGHTS = r"new\.[GD]\..*\.(weight|bias)"
 LEFT_OUT = {
     "step-.-biggan64": f"{MAPS}|{TERMS}|{MOMENTS}|{WEIGHTS}",
-    "step-d-stylegan2": r"out\.(fake|G\.block\.[34]|D\.block\.[12]\..)|.*noise_const",
+    "step-d-stylegan2": r"out\.(fake|G\.block\.[34]|D\.block\.[12]\..)",
     "step-.*-(omnigan|accumulate|stylegan2).*": f"{MAPS}|{TERMS}",
     r"run-\D.*": f"{MAPS}|{MOMENTS}",
     "step-d-nice": r"out\.(fake|(sigma\.)?G\..*)",

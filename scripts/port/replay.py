@@ -13,7 +13,6 @@ from .schedules import TRAINS, schedule
 from .step import Forward, Trainer
 
 DTYPES = ("f64", "f32", "tf32", "bf16")
-LONE_ONLY = ("augmented", "logits")  # left out of the short list of a part or an iteration's step
 
 Outputs = dict[nn.Module, Any]  # a tensor in G, one per branch in D
 
@@ -52,10 +51,12 @@ def replay_step(case: Case, trainer: Trainer) -> Tensors:
     results |= prefixed("grad", gradients(trainer, network))
 
     results |= prefixed("new", adam_state(trainer, network))
-    for name, module in trainer.networks.items():
+    for name in ("G", "D") if kind in ("d", "g") else (network,):  # those that ran
+        module = trainer.networks[name]
         frozen = {} if name == network else dict(module.named_parameters())
-        changed = {key: t for key, t in module.state_dict().items() if key not in frozen}
-        results |= prefixed(f"new.{name}", changed)
+        for key, tensor in module.state_dict().items():
+            if key not in frozen and not key.endswith(".noise_const"):
+                results[f"new.{name}.{key}"] = tensor
     return results | prefixed("new", moving_state(trainer))
 
 
@@ -84,25 +85,25 @@ def short_list(scope: str, passes: list[Forward]) -> Tensors:
     results: Tensors = {}
     for k, forward in enumerate(passes, 1):
         part = f"p{k}" if len(passes) > 1 else ""
-        out = {name: t for name, t in forward.out.items() if name not in LONE_ONLY}
+        out = {name: t for name, t in forward.out.items() if name != "augmented"}
         results |= prefixed(join("out", scope, part), out)
         results |= prefixed(join("loss", scope, part), forward.losses)
     return results
 
 
 def long_list(trainer: Trainer, forward: Forward, seen: Outputs) -> Tensors:
-    """A lone step's. In a D or G step that adds each block's output and each term's gradients."""
-    if forward.kind not in ("d", "g"):
-        return prefixed("out", forward.out) | prefixed("loss", forward.losses)
+    """A lone step's, which adds each block's output and each term's gradients."""
 
     def outputs(*names: str) -> Tensors:
         return {name: forward.out[name] for name in names if name in forward.out}
 
-    out = g_trace(trainer.G, seen) | outputs("fake", "augmented") | d_trace(trainer, seen)
-    out |= outputs("f1", "f2") | sigmas(trainer.D, "D") | outputs("logits", "score", "r")
-    results = prefixed("out", out) | prefixed("loss", forward.losses)
+    out = {} if forward.kind == "r1" else g_trace(trainer.G, seen) | outputs("fake")
+    if forward.kind != "path":
+        out |= outputs("augmented") | d_trace(trainer, seen, "f2" in forward.out)
+        out |= outputs("f1", "f2") | sigmas(trainer.D, "D")
+    results = prefixed("out", out | forward.out) | prefixed("loss", forward.losses)
     parameters = from_the_loss(trainer, TRAINS[forward.kind])
-    for term in ("adversarial", "consistency") if trainer.settings.reg == "nice" else ():
+    for term in ("adversarial", "consistency") if "consistency" in forward.losses else ():
         grads = torch.autograd.grad(
             forward.losses[term], [*parameters.values()], retain_graph=True, materialize_grads=True
         )
@@ -131,12 +132,12 @@ def g_trace(G: biggan.Generator | stylegan2.Generator, seen: Outputs) -> Tensors
     return out | sigmas(G, "G")
 
 
-def d_trace(trainer: Trainer, seen: Outputs) -> Tensors:
+def d_trace(trainer: Trainer, seen: Outputs, both_branches: bool) -> Tensors:
     D, settings = trainer.D, trainer.settings
     out: Tensors = {}
     for i, block in enumerate(D.chain):
         out |= sigmas(D, "D", f"blocks.{i}.0") | {f"D.block.{i + 1}.1": seen[block][0]}
-        if settings.reg == "nice" and i + 1 >= settings.noisy_blocks.start:
+        if both_branches and i + 1 >= settings.noisy_blocks.start:
             out[f"D.block.{i + 1}.2"] = seen[block][-1]  # branch 1 again, before any noise
         out |= sigmas(D, "D", f"blocks.{i}.1")
     return out

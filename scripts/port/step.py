@@ -147,7 +147,6 @@ class Trainer:
         """Penalises the gradient of the scores by the real images, taken before augmentation."""
         real = draws["real"].detach().requires_grad_()
         out = self.discriminate({"real": real}, draws, branches=1)
-        out.pop("logits", None)
         (gradient,) = torch.autograd.grad(out["score"].sum(), real, create_graph=True)
         out |= {"gradient": gradient, "penalty": gradient.square().sum((1, 2, 3))}
         return penalised("r1", out, self.settings.r1_every * self.settings.r1 / 2)
