@@ -23,9 +23,9 @@ static bool declare(const Settings *settings, TensorSet *state, const TensorSet 
         !state_declare_scalar(state, SIGNS, DTYPE_F64, 0, file, error))
         return false;
     double p = *scalar(state, P), signs = *scalar(state, SIGNS);
-    if (!isfinite(p) || p < 0)
+    if (p < 0)
         return FAIL_INPUT(error, "tensor '%s' holds %g, but a probability is 0 or more", P, p);
-    if (!isfinite(signs) || signs != floor(signs))
+    if (signs != floor(signs))
         return FAIL_INPUT(error, "tensor '%s' holds %g, which is not a whole number", SIGNS, signs);
     return true;
 }
