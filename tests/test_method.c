@@ -73,28 +73,6 @@ START_TEST(a_score_of_zero_has_no_sign) {
 }
 END_TEST
 
-static long count_parameters(const Network *net) {
-    long count = 0;
-    for (long i = 0; i < net->parameters.count; i++)
-        count += shape_count(net->parameters.nodes[i]->shape);
-    return count;
-}
-
-START_TEST(parameter_counts_are_the_published_networks) {
-    Error error;
-    Settings settings = settings_with(LIST("width", "256"));
-    settings.architecture.classes = _i ? 100 : 10;
-    Tape *tape = new_tape(DTYPE_F32, "auto", 2);
-    Gan gan;
-    ASSERT_OK(gan_open(&gan, &settings, tape, NULL, GAN_FOR_STEP, &error), error);
-    Objective step = objective_record(&gan, STEP_G, 0, &(Draws){.generate = true, .scope = ""});
-    ck_assert_int_eq(count_parameters(&step.g), _i ? 4580867 : 4304387);
-    ck_assert_int_eq(count_parameters(&step.d), _i ? 4230401 : 4207361);
-    gan_close(&gan);
-    tape_free(tape);
-}
-END_TEST
-
 Suite *method_suite(void) {
     Suite *suite = suite_create("method");
     TCase *all = add_case(suite, "method");
@@ -102,6 +80,6 @@ Suite *method_suite(void) {
     tcase_add_test(all, only_branch_one_is_scored_and_early_blocks_are_clean);
     tcase_add_test(all, beta_saturates_and_falls_again);
     tcase_add_test(all, a_score_of_zero_has_no_sign);
-    tcase_add_loop_test(all, parameter_counts_are_the_published_networks, 0, 2);
+
     return suite;
 }

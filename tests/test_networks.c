@@ -1,0 +1,240 @@
+/* Each network and remedy: its size, its gradients, and that it trains, resumes and samples. */
+#include <math.h>
+
+#include "base/memory.h"
+#include "method/objective.h"
+#include "program.h"
+#include "train/estimate.h"
+
+static long count_parameters(const Network *net) {
+    long count = 0;
+    for (long i = 0; i < net->parameters.count; i++)
+        count += shape_count(net->parameters.nodes[i]->shape);
+    return count;
+}
+
+// clang-format off
+#define STYLE_256 "model", "stylegan2", "size", "256", "width", "512", "latent-dim", "512"
+static const struct {
+    const char *options[15];
+    long classes, g, d;
+} PUBLISHED[] = {
+    {{"width", "256"}, 10, 4304387, 4207361},
+    {{"width", "256"}, 100, 4580867, 4230401},
+    {{"width", "1024"}, 10, 62044163, 67161089},
+    {{"width", "1024"}, 100, 63150083, 67253249},
+    {{"model", "omnigan", "width", "256"}, 10, 4304387, 4207628},
+    {{"model", "omnigan", "width", "256"}, 100, 4580867, 4230758},
+    {{"model", "omnigan", "width", "1024"}, 10, 62044163, 67162124},
+    {{"model", "omnigan", "width", "1024"}, 100, 63150083, 67254374},
+    {{STYLE_256, "channel-base", "16384"}, 1, 24767458, 24001089},
+    {{STYLE_256, "mapping-layers", "2"}, 1, 28458402, 28864129},
+    {{STYLE_256}, 1, 30034338, 28864129},
+};
+
+#define STYLE "model", "stylegan2", "mapping-layers", "2"
+#define BIGGAN_64 "size", "64", "width", "32", "embed-dim", "3", "latent-dim", "11"
+static const char *const RECIPES[][23] = {
+    {"model", "omnigan", "augment", "da", "lecam", "0.3", "lecam-start", "2"},
+    {BIGGAN_64, "attention", "8", "init", "ortho", "batch", "4", "accumulate", "2"},
+    {STYLE, "size", "32", "width", "20", "batch", "6", "path-length", "2", "path-every", "2", "r1-every", "3",
+     "ada-p", "0.5", "ada-images", "200"},
+    {STYLE, "size", "64", "batch", "4", "accumulate", "2", "path-length", "2", "lecam", "0.1", "augment", "da"},
+    {"augment", "ada-linear", "ada-horizon", "6", "r1", "1", "r1-every", "2"},
+};
+
+static const struct {
+    const char *options[9], *message;
+} MISTAKES[] = {
+    {{"size", "128"}, "this model has 32 and 64"},
+    {{STYLE, "size", "48"}, "stylegan2 has 32, 64, 128 and 256"},
+    {{STYLE, "channel-base", "32"}, "leaves no channel"},
+    {{STYLE, "init", "ortho"}, "no choice of attention"},
+    {{STYLE, "noise-blocks", "3-5"}, "this discriminator has 4 blocks"},
+    {{"size", "64", "width", "24"}, "a multiple of 16"},
+    {{"size", "64", "width", "16", "latent-dim", "4"}, "at least 5"},
+    {{"size", "64", "width", "64", "attention", "32"}, "a width of at least 128"},
+    {{"size", "64", "width", "64", "attention", "12"}, "must be 0, 8, 16, 32 or 64"},
+    {{"attention", "16"}, "attention needs size 64"},
+    {{"accumulate", "2"}, "does not divide the batch"},
+    {{"path-length", "2"}, "a generator with styles"},
+};
+// clang-format on
+
+START_TEST(parameter_counts_are_the_published_networks) {
+    Error error;
+    Settings settings = settings_with(PUBLISHED[_i].options);
+    settings.architecture.classes = PUBLISHED[_i].classes;
+    settings.batch = 1;
+    Tape *tape = new_tape(DTYPE_F32, "auto", 1);
+    Gan gan;
+    ASSERT_OK(gan_open(&gan, &settings, tape, NULL, GAN_OUTLINE, &error), error);
+    Objective step = objective_record(&gan, STEP_G, 0, &(Draws){.generate = true, .scope = ""});
+    ck_assert_int_eq(count_parameters(&step.g), PUBLISHED[_i].g);
+    ck_assert_int_eq(count_parameters(&step.d), PUBLISHED[_i].d);
+    gan_close(&gan);
+    tape_free(tape);
+}
+END_TEST
+
+enum { MOST_OPTIONS = 40 };
+
+static const char *const *joined(const char **all, const char *const *first,
+                                 const char *const *second) {
+    long count = 0;
+    for (; *first; first++)
+        all[count++] = *first;
+    for (; *second; second++)
+        all[count++] = *second;
+    all[count] = NULL;
+    return all;
+}
+
+START_TEST(threads_and_resuming_change_no_bit) {
+    Error error;
+    const char *all[MOST_OPTIONS];
+    ASSERT_RUNS(
+        train_tiny("a", joined(all, RECIPES[_i], LIST("iters", "9", "threads", "1")), &error),
+        error);
+    ASSERT_RUNS(
+        train_tiny("b", joined(all, RECIPES[_i], LIST("iters", "3", "threads", "3")), &error),
+        error);
+    ASSERT_RUNS(nicegan_train(LIST("resume", scratch("b"), "iters", "9", "threads", "2"), NULL,
+                              NULL, &error),
+                error);
+    assert_runs_are_equal(9);
+}
+END_TEST
+
+static void count_pass(const nicegan_gradcheck_row *row, void *rows) {
+    ck_assert_msg(row->passed && row->checked > 2 * row->kinks, "%s: %s[%ld] is %g, not %g",
+                  row->name, row->variable, row->index, row->analytic, row->numeric);
+    ++*(long *)rows;
+}
+
+/* The pieces have their own checks, to second order. */
+START_TEST(whole_losses_pass_the_gradient_check) {
+    static const struct {
+        const char *options[13];
+        long losses;
+    } CHECKS[] = {
+        {{"model", "omnigan", "augment", "da", "lecam", "0.3", "r1", "1"}, 3},
+        {{"model", "stylegan2", "augment", "ada", "batch", "3", "width", "2"}, 4},
+        {{"size", "64", "width", "16", "embed-dim", "2", "latent-dim", "5", "reg", "none"}, 2},
+    };
+    Error error;
+    const char *all[MOST_OPTIONS];
+    long rows = 0;
+    joined(all, CHECKS[_i].options,
+           LIST("only", "_loss", "order", "1", "probes", "1", "threads", "1"));
+    ASSERT_RUNS(nicegan_gradcheck(all, count_pass, &rows, &error), error);
+    ck_assert_int_eq(rows, CHECKS[_i].losses);
+}
+END_TEST
+
+START_TEST(a_shape_that_cannot_be_built_is_refused) {
+    Error error;
+    ASSERT_STOPS(train_tiny("a", MISTAKES[_i].options, &error), error, MISTAKES[_i].message);
+    ck_assert(!path_exists(scratch("a")));
+}
+END_TEST
+
+START_TEST(orthogonal_weights_are_orthonormal) {
+    Error error;
+    TestRandom random = {_i};
+    long rows = test_random_between(&random, 1, 90), columns = test_random_between(&random, 1, 90);
+    TensorSet set = {0};
+    Tensor *w = tensor_set_add(&set, "w", DTYPE_F32, SHAPE(rows, columns), &error);
+    ASSERT_OK(w && init_fill(w, (Init){INIT_ORTHOGONAL, 1}, _i, &(Workers){.threads = 1}, &error),
+              error);
+    long count = min_long(rows, columns), across = rows > columns ? 1 : columns,
+         along = rows > columns ? columns : 1;
+    double worst = 0;
+    for (long pair = 0; pair < count * count; pair++) {
+        double product = 0;
+        for (long i = 0; i < max_long(rows, columns); i++)
+            product += tensor_get(w, pair / count * across + i * along) *
+                       tensor_get(w, pair % count * across + i * along);
+        worst = fmax(worst, fabs(product - (pair / count == pair % count)));
+    }
+    ck_assert_double_lt(worst, 1e-5);
+    tensor_set_free(&set);
+}
+END_TEST
+
+static void sample_one(const char *name, const char *seed, const char *truncation) {
+    Error error;
+    ASSERT_RUNS(nicegan_sample(scratch("a"),
+                               LIST("count", "1", "class", "0", "seed", seed, "truncation",
+                                    truncation, "out", scratch(name)),
+                               &error),
+                error);
+}
+
+/* StyleGAN2 normalises z, so only a truncation of w can have this effect. */
+START_TEST(full_truncation_leaves_one_image) {
+    Error error;
+    ASSERT_RUNS(train_tiny("a",
+                           _i ? LIST(STYLE, "size", "128", "channel-base", "256") : LIST(BIGGAN_64),
+                           &error),
+                error);
+    sample_one("0.png", "0", "0");
+    sample_one("1.png", "41", "0");
+    sample_one("2.png", "41", "0.5");
+    sample_one("3.png", "41", "1");
+    ck_assert(files_are_equal(scratch("0.png"), scratch("1.png")));
+    ck_assert(!files_are_equal(scratch("1.png"), scratch("2.png")));
+    ck_assert(!files_are_equal(scratch("2.png"), scratch("3.png")));
+}
+END_TEST
+
+static Settings chosen(const char *const *options) {
+    Error error;
+    Recipe recipe;
+    ASSERT_OK(recipe_from_options(&recipe, options, &error) &&
+                  settings_check(&recipe.settings, &error),
+              error);
+    return recipe.settings;
+}
+
+START_TEST(defaults_follow_the_model_and_the_size) {
+    ck_assert_int_eq(chosen(LIST("model", "stylegan2")).architecture.size, 64);
+    ck_assert_int_eq(chosen(LIST("model", "stylegan2", "size", "32")).noise_blocks.last, 3);
+    ck_assert_int_eq(chosen(LIST("preset", "photos", "size", "256")).noise_blocks.first, 3);
+    ck_assert_int_eq(chosen(LIST("preset", "photos", "noise-blocks", "1-2")).noise_blocks.last, 2);
+    ck_assert_double_eq(chosen(LIST("preset", "cifar", "model", "omnigan")).weight_decay_g, 1e-3);
+    ck_assert_double_eq(chosen(LIST("preset", "photos", "ema-decay", "0.5")).ema_half_life, 0);
+    ck_assert_int_eq(chosen(LIST("augment", "ada-linear", "iters", "77")).ada_horizon, 77);
+}
+END_TEST
+
+START_TEST(every_preset_is_sound_and_fits_a_laptop) {
+    Error error;
+    Tape *tape = new_tape(DTYPE_F32, "auto", 1);
+    for (const Preset *preset = PRESETS; preset->name; preset++) {
+        Recipe recipe;
+        Estimate estimate;
+        ASSERT_OK(recipe_from_options(&recipe, LIST("preset", preset->name), &error) &&
+                      estimate_preset(preset, tape, (Speeds){1, 1}, &estimate, &error),
+                  error);
+        ck_assert_ptr_eq(&PRESETS[recipe.run.preset], preset);
+        ck_assert_double_gt(estimate.seconds, 1e8);
+        ck_assert_uint_lt(estimate.bytes, 4L << 30);
+    }
+    tape_free(tape);
+}
+END_TEST
+
+Suite *networks_suite(void) {
+    Suite *suite = suite_create("networks");
+    TCase *all = add_case(suite, "networks");
+    tcase_add_loop_test(all, parameter_counts_are_the_published_networks, 0, COUNT_OF(PUBLISHED));
+    tcase_add_loop_test(all, threads_and_resuming_change_no_bit, 0, COUNT_OF(RECIPES));
+    tcase_add_loop_test(all, whole_losses_pass_the_gradient_check, 0, 3);
+    tcase_add_loop_test(all, a_shape_that_cannot_be_built_is_refused, 0, COUNT_OF(MISTAKES));
+    tcase_add_loop_test(all, orthogonal_weights_are_orthonormal, 0, 6);
+    tcase_add_loop_test(all, full_truncation_leaves_one_image, 0, 2);
+    tcase_add_test(all, defaults_follow_the_model_and_the_size);
+    tcase_add_test(all, every_preset_is_sound_and_fits_a_laptop);
+    return suite;
+}
