@@ -142,6 +142,31 @@ test_get_data_leaves_nothing_when_stopped() {
     holds_only project/data ''
 }
 
+publish_inception() {
+    echo weights >mirror/pt_inception-2015-12-05-6726825d.pth
+    list_checksums
+}
+
+test_get_data_converts_inception() {
+    publish_inception
+    # shellcheck disable=SC2016
+    mock nicegan '[ "$1 $3" = "convert --out" ] && cp "$2" "$4"'
+    expect 0 'inception is in' get-data inception --checksums sums
+    logged 'build/nicegan'
+    holds_only project/data/inception inception.safetensors
+    diff mirror/*.pth project/data/inception/inception.safetensors
+    expect 0 already get-data inception
+}
+
+test_get_data_converts_only_verified_weights() {
+    publish_inception
+    expect 3 'not 6726825d0af5' get-data inception
+    not_logged 'nicegan convert'
+    mock nicegan 'exit 2'
+    expect 3 'could not convert' get-data inception --checksums sums
+    holds_only project/data ''
+}
+
 test_get_data_refuses_bad_usage() {
     expect 2 'name a data set' get-data
     expect 2 'name a data set' get-data imagenet

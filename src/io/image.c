@@ -59,9 +59,8 @@ bool image_decode(const uint8_t *bytes, size_t length, long size, uint8_t *plane
     return ok;
 }
 
-long image_side(const uint8_t *bytes, size_t length, long enough) {
-    Error ignored;
-    Decoding decoding = {.bytes = bytes, .length = length, .size = enough, .error = &ignored};
+long image_side(const uint8_t *bytes, size_t length, long enough, Error *error) {
+    Decoding decoding = {.bytes = bytes, .length = length, .size = enough, .error = error};
     long side = decode(&decoding) ? decoding.square.side : 0;
     free(decoding.row);
     free(decoding.square.planes);

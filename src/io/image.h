@@ -17,6 +17,6 @@ bool image_is_named(const char *path);
 bool image_decode(const uint8_t *bytes, size_t length, long size, uint8_t *planes, Error *error);
 
 /* The side of its central square, or some number from `enough` up. 0 if it cannot be decoded. */
-long image_side(const uint8_t *bytes, size_t length, long enough);
+long image_side(const uint8_t *bytes, size_t length, long enough, Error *error);
 
 #endif

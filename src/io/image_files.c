@@ -181,17 +181,20 @@ static bool load(Job *job, Error *error) {
     return subset_keep(request, job->data, error);
 }
 
-/* Of the first image that can be read. The others are reported when their turn comes. */
-static long own_side(Listing *listing, long enough) {
+/* From the first image that can be read. The others are reported when their turn comes. */
+static bool find_own_size(Listing *listing, const DataSink *sink, long *size, Error *error) {
     long side = 0;
     for (const Entry *entry = listing->entries; !side && entry < listing->entries + listing->count;
          entry++) {
-        Error ignored;
-        uint8_t *bytes = entry->is_image ? listing_read(listing, entry, &ignored) : NULL;
-        side = bytes ? image_side(bytes, entry->size, enough) : 0;
+        Error own = {0};
+        uint8_t *bytes = entry->is_image ? listing_read(listing, entry, &own) : NULL;
+        side = bytes ? image_side(bytes, entry->size, sink->most_size, &own) : 0;
         free(bytes);
+        if (own.status == NICEGAN_FAILED)
+            return FAIL_RUN(error, "%s", own.message);
     }
-    return side;
+    *size = sink_size(sink, side);
+    return true;
 }
 
 bool image_files_load(Listing *listing, const DataSink *sink, Dataset *data, Error *error) {
@@ -201,8 +204,9 @@ bool image_files_load(Listing *listing, const DataSink *sink, Dataset *data, Err
                .data = data,
                .workers = dataset_workers(request),
                .sink = needs_all ? NULL : sink};
-    data->size = sink && !request->size ? sink_size(sink, own_side(listing, sink->most_size))
-                                        : request->size;
+    data->size = request->size;
+    if (sink && !data->size && !find_own_size(listing, sink, &data->size, error))
+        return false;
     job.picks = memory_new(listing->images, sizeof(Pick), error);
     job.round = memory_new(round_files(&job), sizeof(File), error);
     bool ok = job.picks && job.round &&

@@ -170,7 +170,8 @@ static double edge(long bin) {
 }
 
 /* The Wasserstein distance on a line is the area between two cumulative distributions, and the mean
- * absolute value is that between one of them and a step at 0. Both go by the trapezoid rule. */
+ * absolute value is that between one of them and a step at 0. Both go by the trapezoid rule in
+ * the root, with the Euler-Maclaurin correction for its kink at 0. */
 static void add_areas(const long *a, const long *b, double *distance, double *magnitude) {
     double total_a = 0, total_b = 0, below_a = 0, below_b = 0;
     for (long bin = 0; bin < BINS; bin++) {
@@ -180,7 +181,7 @@ static void add_areas(const long *a, const long *b, double *distance, double *ma
     for (long bin = 1; bin < BINS; bin++) {
         below_a += (double)a[bin - 1];
         below_b += (double)b[bin - 1];
-        double width = (edge(bin + 1) - edge(bin - 1)) / 2;
+        double width = (edge(bin + 1) - edge(bin - 1)) / (bin == BINS / 2 ? 6 : 2);
         double mean = (below_a / total_a + below_b / total_b) / 2;
         *distance += width * fabs(below_a / total_a - below_b / total_b);
         *magnitude += width * (bin < BINS / 2 ? mean : bin > BINS / 2 ? 1 - mean : 0.5);
