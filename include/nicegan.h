@@ -46,12 +46,42 @@ typedef struct {
     char message[1024];
 } nicegan_error;
 
+/* Set A against set B: see docs/metrics.md. A score that cannot be computed is NaN. */
+typedef struct {
+    double swd, fid;
+    double kid, kid_spread; /* the mean and the standard deviation over subsets */
+    double is, is_spread;   /* A's own, likewise over its parts */
+    long dims;              /* Inception features behind FID and KID, or 0 */
+    long count_a, count_b;  /* images */
+    long size_a, size_b;    /* their sides; SWD needs them equal */
+} nicegan_scores;
+
+/* D's outputs on a set of images. With a count of 0 the rest is NaN. */
+typedef struct {
+    double mean, spread; /* the standard deviation over the images */
+    long count;
+} nicegan_outputs;
+
+/* Means of each image's squared norms of dL/df, df/dx and dL/dx. */
+typedef struct {
+    double dl_df, df_dx, dl_dx;
+} nicegan_gradients;
+
+/* The paper's analysis of D: docs/report.md defines each quantity. */
+typedef struct {
+    double weight_norm, weight_norm_spectral; /* the second is NaN without spectral norm */
+    nicegan_gradients on_real, on_fake;
+    nicegan_outputs train, held_out, fake;
+} nicegan_diagnostics;
+
 /* What holds for a whole run. */
 typedef struct {
     const char *folder, *kernels;
     long images, classes, iterations;
     int threads;
-    double beta_max, minutes; /* 0 minutes is no limit */
+    double beta_max, minutes;   /* 0 minutes is no limit */
+    long eval_every, fid_every; /* iterations; 0 is never */
+    long held_out;              /* images in the diagnostics */
 } nicegan_run;
 
 /* How far the loading of image files has come. The other counts are whole once `finished` is set.
@@ -69,7 +99,12 @@ typedef struct {
     long iteration; /* how many are done */
     double seconds; /* spent in them, over all resumptions */
     double loss_d, loss_g, consistency_d, consistency_g, r, beta;
-    const nicegan_loading *loading; /* NULL once training begins */
+    const nicegan_loading *loading;         /* NULL once training begins */
+    double ada_p;                           /* NaN without ADA */
+    const nicegan_scores *scores;           /* NULL unless this iteration was measured */
+    const nicegan_diagnostics *diagnostics; /* likewise */
+    long best_iteration;                    /* of best.safetensors, or 0 */
+    double measuring_seconds; /* in this call of nicegan_train; no part of `seconds` */
 } nicegan_progress;
 
 /* Called before the first iteration, with only `iteration`, `seconds` and `beta` set, and after
@@ -92,16 +127,6 @@ nicegan_status nicegan_data(const char *path, const char *const *options, nicega
 /* `nicegan sample`. */
 nicegan_status nicegan_sample(const char *checkpoint, const char *const *options,
                               nicegan_error *error);
-
-/* Set A against set B: see docs/metrics.md. A score that cannot be computed is NaN. */
-typedef struct {
-    double swd, fid;
-    double kid, kid_spread; /* the mean and the standard deviation over subsets */
-    double is, is_spread;   /* A's own, likewise over its parts */
-    long dims;              /* Inception features behind FID and KID, or 0 */
-    long count_a, count_b;  /* images */
-    long size_a, size_b;    /* their sides; SWD needs them equal */
-} nicegan_scores;
 
 /* `nicegan eval`. `b` may be NULL with the option "out". `watcher` may be NULL. It is called with
  * progress->loading set, and the path in run->folder, and its result is ignored. */

@@ -54,7 +54,8 @@ nicegan_status train_tiny(const char *folder, const char *const *options, Error 
                                   "iters",        "2",
                                   "beta",         "0.2",
                                   "latent-dim",   "8",
-                                  "sample-every", "0"};
+                                  "sample-every", "0",
+                                  "eval-every",   "0"};
     append_words(all, options);
     return nicegan_train(all, NULL, NULL, error);
 }

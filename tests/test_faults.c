@@ -14,7 +14,8 @@
 
 static nicegan_status train(const char *out, Error *error) {
     return nicegan_train(LIST("data", scratch("photos"), "out", out, SMALLEST, "threads", "1",
-                              "iters", "2", "beta", "0.1", "subset", "2", "save-every", "1"),
+                              "iters", "2", "beta", "0.1", "subset", "2", "save-every", "1",
+                              "eval-count", "2", "eval-every", "1"),
                          NULL, NULL, error);
 }
 
@@ -129,7 +130,7 @@ START_TEST(a_steady_step_allocates_nothing) {
     bool allocated = true;
     write_cifar_folder(scratch("cifar"), 5, 10);
     ASSERT_RUNS(nicegan_train(LIST("data", scratch("cifar"), "out", scratch("run"), "width", "8",
-                                   "batch", "4", "iters", "9", "eta", "-1", "sample-every", "0"),
+                                   "batch", "4", "iters", "10", "eta", "-1", "sample-every", "0"),
                               arm_when_steady, &allocated, &error),
                 error);
     ck_assert(!allocated);

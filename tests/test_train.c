@@ -7,7 +7,8 @@
 
 static nicegan_status resume(const char *folder, const char *name, const char *value,
                              Error *error) {
-    return nicegan_train(LIST("resume", scratch(folder), name, value), NULL, NULL, error);
+    return nicegan_train(LIST("resume", scratch(folder), "threads", "1", name, value), NULL, NULL,
+                         error);
 }
 
 /* Large enough, in the first, for every kernel to split its work. */
@@ -31,6 +32,63 @@ START_TEST(threads_and_resuming_change_no_bit) {
                               NULL, &error),
                 error);
     assert_runs_are_equal(12);
+}
+END_TEST
+
+#define MEASURED "eval-every", "2", "eval-count", "8", "subset", "9", "threads", "1"
+
+static void assert_best_are_equal(void) {
+    ck_assert(files_are_equal(scratch("a/best.safetensors"), scratch("b/best.safetensors")));
+    ck_assert_int_eq(count_folder_entries(scratch("b")), count_folder_entries(scratch("a")));
+}
+
+/* Run "b" ends between two scores, each time, and is scored there too. */
+START_TEST(a_last_score_leaves_no_trace_when_the_run_goes_on) {
+    Error error;
+    const char *log_every = _i ? "4" : "1";
+    ASSERT_RUNS(train_tiny("a", LIST(MEASURED, "iters", "8", "log-every", log_every), &error),
+                error);
+    ASSERT_RUNS(train_tiny("b", LIST(MEASURED, "iters", "1", "log-every", log_every), &error),
+                error);
+    ck_assert(path_exists(scratch("b/best.safetensors")));
+    for (const char *const *iters = LIST("3", "5", "7", "8"); *iters; iters++) {
+        assert_file_contains(scratch("b/log.jsonl"), "\"unscheduled\": true, \"swd\"");
+        ASSERT_RUNS(resume("b", "iters", *iters, &error), error);
+    }
+    assert_runs_are_equal(_i ? 4 : 8);
+    assert_best_are_equal();
+}
+END_TEST
+
+static const char *const MODELS[][10] = {
+    {"model", "biggan", "accumulate", "3"},
+    {"model", "omnigan", "lecam", "0.3"},
+    {"model", "stylegan2", "size", "32", "preset", "demo", "path-length", "2"},
+};
+
+START_TEST(measuring_changes_no_bit_of_the_state) {
+    Error error;
+    const char *const *m = MODELS[_i];
+    ASSERT_RUNS(
+        train_tiny("a",
+                   LIST(MEASURED, "iters", "3", m[0], m[1], m[2], m[3], m[4], m[5], m[6], m[7]),
+                   &error),
+        error);
+    ASSERT_RUNS(train_tiny("b",
+                           LIST("subset", "9", "iters", "3", "threads", "1", m[0], m[1], m[2], m[3],
+                                m[4], m[5], m[6], m[7]),
+                           &error),
+                error);
+    assert_file_contains(scratch("a/log.jsonl"), "\"d_held_out_count\": 14");
+    ck_assert(!path_exists(scratch("b/best.safetensors")));
+    TensorSet one = read_tensors(scratch("a/checkpoint.safetensors"));
+    TensorSet other = read_tensors(scratch("b/checkpoint.safetensors"));
+    ck_assert_int_eq(one.count, other.count);
+    for (long i = 0; i < one.count; i++)
+        ck_assert_mem_eq(one.tensors[i]->data, other.tensors[i]->data,
+                         tensor_bytes(one.tensors[i]));
+    tensor_set_free(&one);
+    tensor_set_free(&other);
 }
 END_TEST
 
@@ -145,6 +203,8 @@ Suite *train_suite(void) {
     Suite *suite = suite_create("train");
     TCase *all = add_case(suite, "train");
     tcase_add_loop_test(all, threads_and_resuming_change_no_bit, 0, COUNT_OF(VARIATIONS));
+    tcase_add_loop_test(all, a_last_score_leaves_no_trace_when_the_run_goes_on, 0, 2);
+    tcase_add_loop_test(all, measuring_changes_no_bit_of_the_state, 0, COUNT_OF(MODELS));
     tcase_add_test(all, another_seed_gives_another_run);
     tcase_add_test(all, rows_past_the_checkpoint_are_dropped);
     tcase_add_test(all, a_finished_run_is_left_alone);

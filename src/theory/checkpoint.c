@@ -1,11 +1,8 @@
 /* A trained discriminator, with the images that it saw, others that it did not, and its G's. */
-#include <stdlib.h>
-
-#include "base/memory.h"
 #include "io/checkpoint.h"
-#include "io/dataset_formats.h"
+#include "base/memory.h"
 #include "io/file.h"
-#include "io/permutation.h"
+#include "io/held_out.h"
 #include "models/draws.h"
 #include "theory/discriminator.h"
 #include "theory/equations.h"
@@ -38,39 +35,15 @@ static Points points_of(const char *name, const Dataset *data) {
     return (Points){{name, DTYPE_U8, shape, data->pixels}, data->labels, 0};
 }
 
-/* Leaves the images that a subset of `count` did not take. */
-static bool drop_subset(Dataset *data, long count, long seed, Error *error) {
-    long *order = memory_new(data->count, sizeof(long), error);
-    if (!order)
-        return false;
-    numpy_permutation(order, data->count, (uint32_t)seed);
-    for (long i = 0; i < count; i++)
-        data->labels[order[i]] = -1;
-    free(order);
-    long kept = 0;
-    for (long i = 0; i < data->count; i++)
-        if (data->labels[i] >= 0)
-            dataset_copy_image(data, kept++, data, i);
-    data->count = kept;
-    return true;
-}
-
 static bool load_images(Trained *run, const Study *study, Error *error) {
-    const char *data = study->options.data, *held_out = study->options.held_out;
+    const char *data = study->options.data;
     Recipe recipe = run->recipe;
     recipe.compute = study->compute;
-    if (!run_read_data(&recipe, data, &run->seen, error) ||
-        !run_check_data(&recipe, data, &run->seen, error))
-        return false;
-    if (!held_out && recipe.data.subset.value == 0)
-        return true;
-    recipe.data.subset.value = 0;
-    if (!run_read_data(&recipe, held_out ? held_out : data, &run->unseen, error))
-        return false;
-    if (run->unseen.classes != run->seen.classes)
-        return FAIL_INPUT(error, "--held-out has %ld classes, but the run has %ld",
-                          run->unseen.classes, run->seen.classes);
-    return held_out || drop_subset(&run->unseen, run->seen.count, recipe.data.subset_seed, error);
+    DataRequest request;
+    return run_request_data(&recipe, data, &request, error) &&
+           dataset_read(&request, &run->seen, error) &&
+           run_check_data(&recipe, data, &run->seen, error) &&
+           held_out_read(&request, &run->seen, study->options.held_out, 0, &run->unseen, error);
 }
 
 /* As a training step draws them: from G itself, with the statistics of a whole batch. */

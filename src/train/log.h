@@ -2,6 +2,7 @@
 #ifndef TRAIN_LOG_H
 #define TRAIN_LOG_H
 
+#include <jansson.h>
 #include <stdio.h>
 
 #include "io/file.h"
@@ -15,10 +16,24 @@ typedef struct {
 bool log_open(Log *log, const char *folder, Error *error);
 void log_close(Log *log);
 
-/* Drops the rows after `iteration`, and a broken last row. Gives the last kept row's seconds. */
-bool log_rewind(Log *log, long iteration, double *seconds, Error *error);
+/* What a row has only because the run ended there. It comes last, after "unscheduled": true. */
+typedef enum { EXTRA_NOTHING, EXTRA_FID, EXTRA_MEASURES } LogExtra;
 
-bool log_append(Log *log, const nicegan_progress *progress, Error *error);
+/* Drops the rows after `iteration`, a broken last row, and the extras of the row before. Gives the
+ * last kept row's seconds. */
+bool log_rewind(Log *log, long iteration, long log_every, double *seconds, Error *error);
+
+/* NULL without memory, which log_append reports. A value that is not finite becomes null. */
+json_t *log_row(const nicegan_progress *progress, LogExtra extra);
+bool log_append(Log *log, const json_t *row, Error *error);
+
+/* Passes over lines that are not whole rows. NULL at the end; otherwise the caller frees `row`. */
+typedef struct {
+    char text[4096];
+    long iteration;
+    double seconds;
+} LogLine;
+json_t *log_next_row(FILE *stream, LogLine *line);
 
 /* Returns when the rows are on the disk. */
 bool log_sync(Log *log, Error *error);

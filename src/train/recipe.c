@@ -1,5 +1,6 @@
 #include "train/recipe.h"
 
+#include <float.h>
 #include <string.h>
 
 #include "base/memory.h"
@@ -29,8 +30,32 @@ const Option RUN_OPTIONS[] = {
      "iterations between sample sheets; 0 writes none", 0, MAX_ITERATIONS, OPTION_CHANGEABLE},
     {"log-every", OPTION_INTEGER, AT(log_every), "N", "1",
      "iterations between rows of log.jsonl", 1, MAX_ITERATIONS, OPTION_CHANGEABLE},
-    {"eval-every", OPTION_INTEGER, AT(eval_every), "0", "0",
-     "iterations between scores; 0 computes none", 0, 0, OPTION_CHANGEABLE},
+    {"eval-every", OPTION_INTEGER, AT(eval_every), "N", NULL,
+     "iterations between scores and diagnostics; 0 takes none; unless given, for about 4% of the time",
+     0, MAX_ITERATIONS, OPTION_CHANGEABLE},
+    {"eval-count", OPTION_INTEGER, AT(eval_count), "N", "1000",
+     "samples for each score", 2, 1e7, OPTION_CHANGEABLE},
+    {"eval-data", OPTION_TEXT, AT(eval_data), "PATH", NULL,
+     "data or saved statistics to score against; unless given, up to 5,000 training images",
+     0, 0, OPTION_CHANGEABLE},
+    {"eval-first", OPTION_INTEGER, AT(eval_first), "N", "0",
+     "score against at most N of those images; 0 sets no limit", 0, 1e9, OPTION_CHANGEABLE},
+    {"inception", OPTION_TEXT, AT(inception), "FILE", NULL,
+     "Inception's weights, to score by FID as well as SWD", 0, 0, OPTION_CHANGEABLE},
+    {"eval-dims", OPTION_INTEGER, AT(eval_dims), "64|192|768|2048", NULL,
+     "FID's features; unless given, as in saved statistics or the most that the weights give",
+     0, 2048, OPTION_CHANGEABLE},
+    {"fid-every", OPTION_INTEGER, AT(fid_every), "N", NULL,
+     "iterations between FIDs; unless given, your --eval-every, or for about 4% of the time",
+     0, MAX_ITERATIONS, OPTION_CHANGEABLE},
+    {"held-out", OPTION_TEXT, AT(held_out), "PATH", NULL,
+     "unseen real images for the diagnostics; unless given, those outside --subset",
+     0, 0, OPTION_CHANGEABLE},
+    {"best-iteration", OPTION_INTEGER, AT(best_iteration), "N", "0",
+     "where the lowest score was", 0, MAX_ITERATIONS, OPTION_DERIVED},
+    {"best-score", OPTION_REAL, AT(best_score), "X", "0", "its value", -DBL_MAX, DBL_MAX, OPTION_DERIVED},
+    {"best-kind", OPTION_TEXT, AT(best_kind), "TEXT", "none",
+     "its features and counts", 0, 0, OPTION_DERIVED},
     {"data-checksum", OPTION_INTEGER, AT(data_checksum), "N", "0",
      "CRC-32 of the training images", 0, MAX_SEED, OPTION_DERIVED},
     {0},

@@ -9,9 +9,17 @@
 typedef struct {
     const char *data, *out, *resume;
     int preset, mirror;
-    long iters, save_every, sample_every, log_every, eval_every;
+    long iters, save_every, sample_every, log_every;
     long data_checksum;
     double minutes;
+
+    const char *inception, *eval_data, *held_out;
+    long eval_every, fid_every, eval_dims, eval_count, eval_first;
+
+    /* The lowest of the scores taken at the intervals so far. */
+    long best_iteration;
+    double best_score;
+    const char *best_kind;
 } RunOptions;
 
 extern const Option RUN_OPTIONS[];

@@ -6,37 +6,37 @@
 #include "io/metadata.h"
 #include "io/output.h"
 #include "method/step.h"
+#include "train/best.h"
+#include "train/report.h"
 #include "train/run_data.h"
 
-/* The checkpoint holds an absolute path, so that a run resumes from any folder. JSON cannot hold a
- * path that is not UTF-8; such a run is resumed with --data. */
-static const char *path_to_save(const char *path, char absolute[PATH_SIZE]) {
+const char *run_path_to_save(const char *path, char absolute[PATH_SIZE]) {
     json_t *text = realpath(path, absolute) ? json_string(absolute) : NULL;
     const char *saved = text ? absolute : NULL;
     json_decref(text);
     return saved;
 }
 
-static bool load_data(Run *run, const char *path, bool resuming, Error *error) {
+static bool load_data(Run *run, const char *path, bool resuming, DataRequest *request,
+                      Error *error) {
     RunOptions *own = &run->recipe.run;
     Architecture *shape = &run->recipe.settings.architecture;
-    DataRequest request;
-    if (!run_request_data(&run->recipe, path, &request, error))
+    if (!run_request_data(&run->recipe, path, request, error))
         return false;
-    request.watcher = run->watcher;
-    request.user = run->user;
-    if (!dataset_read(&request, &run->data, error) ||
+    request->watcher = run->watcher;
+    request->user = run->user;
+    if (!dataset_read(request, &run->data, error) ||
         (resuming && !run_check_data(&run->recipe, path, &run->data, error)))
         return false;
     if (!resuming)
         own->data_checksum = dataset_checksum(&run->data);
-    own->data = path_to_save(own->data, run->data_path);
+    own->data = run_path_to_save(own->data, run->data_path); /* without, resuming needs --data */
     shape->classes = run->data.classes;
     return batches_open(&run->batches, &run->data, &run->recipe.settings, own->mirror, error);
 }
 
 static bool check_unused(const char *folder, Error *error) {
-    static const char *const SIGNS[] = {LOG_NAME, SAMPLES_NAME, NULL};
+    static const char *const SIGNS[] = {LOG_NAME, SAMPLES_NAME, BEST_NAME, REPORT_NAME, NULL};
     if (folder_holds_run(folder))
         return FAIL_INPUT(
             error, "%s already holds a run; go on with --resume, or choose another --out", folder);
@@ -58,7 +58,8 @@ static bool reserve_memory(Run *run, Error *error) {
         &run->gan, data->count * 3 * data->size * data->size + run->batches.tensors.bytes, error);
 }
 
-static bool start(Run *run, Error *error) {
+static bool start(Run *run, const char *const *options, Error *error) {
+    DataRequest request;
     Recipe *recipe = &run->recipe;
     run->folder = recipe->run.out;
     if (!output_check(run->folder, NULL, error) || !settings_check(&recipe->settings, error) ||
@@ -67,11 +68,11 @@ static bool start(Run *run, Error *error) {
         return false;
     run->tape = compute_new_tape(&recipe->compute, DTYPE_F32, error);
     /* Loading takes time, so the folder is checked again once the log has locked it. */
-    return run->tape && load_data(run, recipe->run.data, false, error) &&
+    return run->tape && load_data(run, recipe->run.data, false, &request, error) &&
            gan_open(&run->gan, &recipe->settings, run->tape, NULL, GAN_WHOLE, error) &&
            gan_check_sites(&run->gan, error) && reserve_memory(run, error) &&
-           folder_create(run->folder, error) && log_open(&run->log, run->folder, error) &&
-           check_unused(run->folder, error);
+           monitor_open(run, &request, options, error) && folder_create(run->folder, error) &&
+           log_open(&run->log, run->folder, error) && check_unused(run->folder, error);
 }
 
 static bool restore(Run *run, const TensorSet *file, const char *const *options, Error *error) {
@@ -103,20 +104,24 @@ static bool resume(Run *run, const char *const *options, Error *error) {
         return false;
     }
     run->finished = *run->gan.iteration >= own->iters;
-    return run->finished || (load_data(run, options_given(options, "data"), true, error) &&
-                             reserve_memory(run, error) &&
-                             log_rewind(&run->log, *run->gan.iteration, &run->seconds, error));
+    DataRequest request;
+    return run->finished ||
+           (load_data(run, options_given(options, "data"), true, &request, error) &&
+            reserve_memory(run, error) && monitor_open(run, &request, options, error) &&
+            monitor_rewind(run, error));
 }
 
 bool run_open(Run *run, const char *const *options, Error *error) {
-    bool ready = recipe_from_options(&run->recipe, options, error) &&
-                 (run->recipe.run.resume ? resume(run, options, error) : start(run, error));
+    bool ready =
+        recipe_from_options(&run->recipe, options, error) &&
+        (run->recipe.run.resume ? resume(run, options, error) : start(run, options, error));
     if (ready)
         folder_remove_temporaries(run->folder);
     return ready;
 }
 
 void run_close(Run *run) {
+    monitor_close(run->monitor);
     log_close(&run->log);
     gan_close(&run->gan);
     tape_free(run->tape);
@@ -125,13 +130,18 @@ void run_close(Run *run) {
     tensor_set_free(&run->saved);
 }
 
-bool run_save(Run *run, Error *error) {
-    TensorSet *state = &run->gan.state;
+bool run_check_state(const Run *run, Error *error) {
+    const TensorSet *state = &run->gan.state;
     for (long i = 0; i < state->count; i++)
         if (!tensor_is_finite(state->tensors[i]))
             return FAIL_RUN(error, "%s is not finite after iteration %ld, so it was not saved",
                             state->tensors[i]->name, *run->gan.iteration);
-    return log_sync(&run->log, error) &&
+    return true;
+}
+
+bool run_save(Run *run, Error *error) {
+    TensorSet *state = &run->gan.state;
+    return run_check_state(run, error) && log_sync(&run->log, error) &&
            metadata_write(state, recipe_groups(&run->recipe).groups, error) &&
            checkpoint_write(run->checkpoint, state, error);
 }

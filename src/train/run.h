@@ -6,9 +6,9 @@
 #include "method/gan.h"
 #include "train/batches.h"
 #include "train/log.h"
-#include "train/recipe.h"
+#include "train/monitor.h"
 
-typedef struct {
+struct Run {
     nicegan_watcher watcher; /* told how loading goes; may be NULL */
     void *user;
     Recipe recipe;
@@ -20,14 +20,22 @@ typedef struct {
     Tape *tape;
     Gan gan;
     Log log;
+    Monitor *monitor;
     double seconds;
     bool finished; /* resumed with nothing left to do; then no data is loaded */
-} Run;
+};
 
 /* `run` starts as zeros, but for its watcher. Nothing is written until all input has proved good.
  * Close it even after a failure. */
 bool run_open(Run *run, const char *const *options, Error *error);
 void run_close(Run *run);
+
+/* A checkpoint holds absolute paths, so that a run resumes from any folder. NULL if there is none
+ * in UTF-8, which JSON needs. */
+const char *run_path_to_save(const char *path, char absolute[PATH_SIZE]);
+
+/* Fails, naming the tensor, unless the state is finite. */
+bool run_check_state(const Run *run, Error *error);
 
 /* Replaces the checkpoint, unless the state is not finite. */
 bool run_save(Run *run, Error *error);

@@ -4,24 +4,7 @@
 
 #include "base/memory.h"
 #include "method/step.h"
-#include "train/gallery.h"
 #include "train/run.h"
-
-enum { SHEET_IMAGES = 100 };
-
-static bool write_sheet(Run *run, Error *error) {
-    char name[32], folder[PATH_SIZE], path[PATH_SIZE];
-    snprintf(name, sizeof name, "%06ld.png", *run->gan.iteration);
-    Sampler sampler = {0};
-    bool done = path_join(folder, run->folder, SAMPLES_NAME, error) &&
-                folder_create(folder, error) && path_join(path, folder, name, error) &&
-                sampler_open(&sampler, &run->gan.settings.architecture, run->tape, &run->gan.state,
-                             error) &&
-                gallery_write_sheet(&sampler, &(SampleRequest){0, SHEET_IMAGES, ANY_CLASS, 1, 1},
-                                    path, error);
-    sampler_close(&sampler);
-    return done;
-}
 
 static bool iterate(Run *run, nicegan_progress *progress, Error *error) {
     Gan *gan = &run->gan;
@@ -36,11 +19,15 @@ static bool iterate(Run *run, nicegan_progress *progress, Error *error) {
         return false;
     }
     run->seconds += wall_seconds() - start;
-    *progress = (nicegan_progress){*gan->iteration,      run->seconds,         result.d.adversarial,
-                                   result.g.adversarial, result.d.consistency, result.g.consistency,
-                                   result.d.r,           *gan->beta,           NULL};
-    return *gan->iteration % run->recipe.run.log_every != 0 ||
-           log_append(&run->log, progress, error);
+    *progress = (nicegan_progress){.iteration = *gan->iteration,
+                                   .seconds = run->seconds,
+                                   .loss_d = result.d.adversarial,
+                                   .loss_g = result.g.adversarial,
+                                   .consistency_d = result.d.consistency,
+                                   .consistency_g = result.g.consistency,
+                                   .r = result.d.r,
+                                   .beta = *gan->beta};
+    return true;
 }
 
 static bool watcher_stops(const Run *run, const nicegan_run *about,
@@ -57,23 +44,24 @@ static bool train(Run *run, Error *error) {
                          own->iters,
                          run->tape->workers.threads,
                          run->gan.settings.beta_max,
-                         own->minutes};
+                         .minutes = own->minutes};
+    monitor_describe(run, &about);
     double deadline = own->minutes > 0 ? wall_seconds() + 60 * own->minutes : INFINITY;
     nicegan_progress progress = {*run->gan.iteration, run->seconds, .beta = *run->gan.beta};
     bool last = watcher_stops(run, &about, &progress) || progress.iteration >= own->iters;
     /* Saving at once makes the run resumable from its start, and finds a bad folder early. */
-    if (!run_save(run, error))
+    if (!run_save(run, error) || !monitor_publish(run, true, last, error))
         return false;
     while (!last) {
         if (!iterate(run, &progress, error))
             return false;
         long done = progress.iteration;
         bool spent = done == own->iters || wall_seconds() >= deadline;
-        last = watcher_stops(run, &about, &progress) || spent;
-        if ((last || (own->save_every && done % own->save_every == 0)) && !run_save(run, error))
+        if (!monitor_observe(run, &progress, spent, error))
             return false;
-        if (own->sample_every && (spent || done % own->sample_every == 0) &&
-            !write_sheet(run, error))
+        last = watcher_stops(run, &about, &progress) || spent;
+        bool saving = last || (own->save_every && done % own->save_every == 0);
+        if ((saving && !run_save(run, error)) || !monitor_publish(run, saving, last, error))
             return false;
     }
     return true;
