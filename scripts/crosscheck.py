@@ -17,7 +17,7 @@ from port import stylegan2
 from port.case import Case
 from port.random_case import random_case
 from port.replay import replay
-from port.settings import CHOICES, FORMAT, POLICIES, SITES, Settings
+from port.settings import CHOICES, POLICIES, SITES, Settings
 from program import Program, ProgramError, add_program_option, failures
 
 PRECISIONS = ("f64", "f32")
@@ -118,18 +118,16 @@ def iteration_options(rng: random.Random) -> Options:
     }
 
 
-def settings_of(options: Options) -> Settings:
-    return Settings.from_metadata({"format": FORMAT} | {k: str(v) for k, v in options.items()})
-
-
 def make_case(seed: int) -> Case:
     rng = random.Random(seed)
     model, step = KINDS[seed % len(KINDS)]
     network = {"model": model} | network_options(rng, model)
-    blocks = settings_of(network | {"step": "d", "reg": "none"}).d_blocks
+    blocks = Settings.from_options(network | {"step": "d", "reg": "none"}).d_blocks
     options = {"step": step} | network | nice_options(rng, blocks)
     options |= training_options(rng, model, step)
-    settings = settings_of(options | (iteration_options(rng) if step == "iteration" else {}))
+    settings = Settings.from_options(
+        options | (iteration_options(rng) if step == "iteration" else {})
+    )
     most = (7 if settings.size == 32 else 4) // settings.accumulate
     return random_case(
         settings,

@@ -23,8 +23,21 @@ from port.settings import Settings
 from port.tf32 import emulated_if_needed
 from program import GOLDEN, Program, Report, add_program_option, failures, print_table
 
+Options = dict[str, object]
+
 STEPS = ("d", "g", "iteration")
 FULL_SIZES = ((64, 16), (256, 4))  # width and batch
+BIGGAN64: Options = {"size": 64, "width": 64, "attention": 16, "noise-blocks": "3-5"}
+STYLEGAN2: Options = {"model": "stylegan2", "latent-dim": 16, "noise-blocks": "2-3", "size": 32}
+STYLEGAN2 |= {"r1": 10, "path-length": 2}
+VARIANTS: list[tuple[str, Options]] = [
+    *(
+        (step, {"model": "omnigan", "weight-decay-d": 5e-4, "weight-decay-g": 1e-3})
+        for step in STEPS
+    ),
+    *((step, BIGGAN64) for step in STEPS),
+    *((step, STYLEGAN2) for step in (*STEPS, "r1", "path")),
+]
 PROFILES = {"tuned": "f32", "f32": "f32", "tf32": "tf32", "bf16": "bf16"}  # by implementation
 CLASSES = (
     *("piece", "piece gradient", "forward", "clear gradient", "gradient"),
@@ -63,6 +76,23 @@ def small_cases(program: Program, path: Path, seeds: range) -> Iterator[str]:
             settings = Settings(step, width=width, d_steps=d_steps)
             random_case(settings, batch, seed, beta=beta, warm_adam=rng.random() < 0.5).save(path)
         yield f"seed {seed}"
+
+
+def variant_cases(program: Program, path: Path, seeds: range) -> Iterator[str]:
+    """The same for the other networks, with the other remedies."""
+    for seed in seeds:
+        rng = random.Random(seed)
+        step, network = VARIANTS[seed % len(VARIANTS)]
+        options = {"width": rng.choice((8, 16, 32)), "d-steps": rng.choice((1, 2))} | network
+        options |= {"augment": rng.choice(("none", "da", "ada")), "ada-p": 0.6}
+        options |= {"lecam": rng.choice((0, 0.3)), "lecam-start": 0, "classes": rng.choice((1, 10))}
+        batch, beta = 4 if network is BIGGAN64 else rng.choice((4, 8)), rng.choice((0.1, 0.3))
+        if seed % 2:
+            program.case(path, step, options | {"batch": batch, "beta": beta, "seed": seed})
+        else:
+            settings = Settings.from_options(options | {"step": step})
+            random_case(settings, batch, seed, beta=beta, warm_adam=rng.random() < 0.5).save(path)
+        yield f"variant {seed} ({network.get('model', 'biggan')}, {step})"
 
 
 def full_cases(program: Program, path: Path) -> Iterator[str]:
@@ -131,6 +161,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     add_program_option(parser)
     parser.add_argument("--count", type=int, default=120, help="small cases (default: 120)")
+    parser.add_argument("--variants", type=int, default=44, help="other networks' (default: 44)")
     parser.add_argument("--seed", type=int, default=0, help="that of the first small case")
     parser.add_argument("--quick", action="store_true", help="leave out the full-size cases")
     parser.add_argument("--device", choices=("cpu", "cuda"), default="cpu", help="the port's")
@@ -143,6 +174,7 @@ def main() -> None:
         path = Path(scratch) / "case"
         seeds = range(args.seed, args.seed + args.count)
         families = [golden_cases(path), small_cases(args.program, path, seeds)]
+        families += [variant_cases(args.program, path, range(args.seed, args.seed + args.variants))]
         families += [] if args.quick else [full_cases(args.program, path)]
         for label in (label for family in families for label in family):
             for name, report in reports(args.program, path, args.device):

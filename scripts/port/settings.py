@@ -160,6 +160,11 @@ class Settings:
             **{name: type(value)(given.get(name, value)) for name, value in defaults.items()}
         )
 
+    @classmethod
+    def from_options(cls, options: Mapping[str, object]) -> Self:
+        """Values of any type, under their option names."""
+        return cls.from_metadata({"format": FORMAT} | {k: str(v) for k, v in options.items()})
+
     def metadata(self) -> dict[str, str]:
         """Leaves defaults out, so that a reader's own defaults are put to the test."""
         return {"format": FORMAT} | {
