@@ -10,19 +10,20 @@ import argparse
 import os
 import tempfile
 import time
-import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-import fidelity
 import torch
-from program import Program, add_program_option, print_table
+import torch._inductor.config
 from safetensors.torch import save_file
 from torch import Tensor, nn
 from torch.nn.utils import fuse_conv_bn_eval
 
-BATCHES = (2, 8)  # for each thread
+import fidelity
+from program import Program, add_program_option, print_table
+
+BATCHES = (1, 4, 8)  # for each thread
 IMAGES, TRIES = 64, 3
 
 Clock = Callable[[], float]
@@ -60,25 +61,18 @@ class Folded(nn.Module):
         return self.layers(x).mean((2, 3))
 
 
-def peers(dims: int, x: Tensor, compiled: bool) -> Iterator[tuple[str, Callable[[Tensor], object]]]:
-    model = Folded(dims).eval().to(memory_format=torch.channels_last)  # type: ignore[call-overload, unused-ignore]
-    yield "eager", model
-    with warnings.catch_warnings(action="ignore"):
-        frozen = torch.jit.optimize_for_inference(torch.jit.trace(model, x, check_trace=False))
-    yield "frozen TorchScript", frozen
-    if compiled:
-        yield "compiled", torch.compile(model, dynamic=False, options={"freezing": True})
-
-
 def time_pytorch(dims: int, threads: int, compiled: bool, clock: Clock) -> dict[str, float]:
-    best: dict[str, float] = {}
-    for batch in BATCHES:
+    def seconds(model: Callable[[Tensor], object], batch: int) -> float:
         x = torch.rand(batch * threads, 3, 299, 299).contiguous(memory_format=torch.channels_last)
-        for name, model in peers(dims, x, compiled and batch == BATCHES[0]):
-            model(x)
-            seconds = best_seconds(partial(model, x), clock) / len(x)
-            best[name] = min(seconds, best.get(name, seconds))
-    return best
+        model(x)
+        return best_seconds(partial(model, x), clock) / len(x)
+
+    eager = Folded(dims).eval().to(memory_format=torch.channels_last)
+    best, batch = min((seconds(eager, batch), batch) for batch in BATCHES)
+    if not compiled:
+        return {"eager": best}
+    with torch._inductor.config.patch(freezing=True):  # packs the weights, and fuses the ReLUs
+        return {"eager": best, "compiled": seconds(torch.compile(eager, dynamic=False), batch)}
 
 
 def time_nicegan(program: Program, dims: int, threads: int, folder: Path, clock: Clock) -> float:
@@ -95,7 +89,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--dims", type=int, nargs="+", choices=fidelity.DIMS, default=[768, 2048])
     parser.add_argument("--threads", type=int, default=os.cpu_count() or 1)
-    parser.add_argument("--compile", action="store_true", help="also torch.compile; it is slow")
+    parser.add_argument("--no-compile", action="store_true", help="leave out torch.compile")
     parser.add_argument("--cpu-time", action="store_true", help="for one thread on a busy machine")
     add_program_option(parser)
     args = parser.parse_args()
@@ -109,7 +103,7 @@ def main() -> None:
         save_file(fidelity.seeded_network("64").state_dict(), folder / "weights.safetensors")
         for dims in args.dims:
             ours = time_nicegan(args.program, dims, args.threads, folder, clock)
-            theirs = time_pytorch(dims, args.threads, args.compile, clock)
+            theirs = time_pytorch(dims, args.threads, not args.no_compile, clock)
             times = [f"{1000 * seconds:.1f} ms" for seconds in (ours, *theirs.values())]
             rows.append([str(dims), *times, f"{min(theirs.values()) / ours:.2f}x"])
     print(f"For each image, on {args.threads} threads, with PyTorch {torch.__version__}:\n")

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Checks `nicegan convert` and `nicegan eval` against torch-fidelity on the same weights and images.
+"""Checks `convert` and `eval` against torch-fidelity, on the same weights and images.
 
 Without --inception the weights are random, with each norm's statistics fitted to the images. The
 first COUNT images of DATA are scored against the next COUNT with noise added.
@@ -11,12 +11,13 @@ import sys
 import tempfile
 from pathlib import Path
 
-import fidelity
 import torch
-from fidelity import State
-from program import Program, add_program_option, print_table
 from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
+
+import fidelity
+from fidelity import State
+from program import Program, add_program_option, print_table
 
 LIMIT = 1e-3
 BATCH = 8

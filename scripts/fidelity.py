@@ -13,7 +13,6 @@ from torch_fidelity.metric_fid import fid_features_to_statistics, fid_statistics
 from torch_fidelity.metric_isc import isc_features_to_metric
 from torch_fidelity.metric_kid import kid_features_to_metric
 
-
 DIMS = (64, 192, 768, 2048)
 State = dict[str, Tensor]
 

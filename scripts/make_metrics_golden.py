@@ -9,13 +9,14 @@ import argparse
 from collections import OrderedDict
 from pathlib import Path
 
-import fidelity
 import torch
-from fidelity import State, seeded
-from program import ROOT
 from safetensors.torch import save_file
 from torch import Tensor
 from torch.nn import functional
+
+import fidelity
+from fidelity import State, seeded
+from program import ROOT
 
 PATCH, DIRECTIONS, PLASTIC = 7, 128, 1.324717957244746
 
