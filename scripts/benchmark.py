@@ -2,8 +2,8 @@
 """Times nicegan beside PyTorch on the same work, and prints a Markdown table.
 
 Each contender has its own process. A training iteration is the D steps, the G step, the controller
-and the averaged generator, with both branches running; the first warms up (and compiles), and the
-median of the others counts. For `sample` and `replay`, nicegan's whole command is timed, and
+and the averaged generator, with both branches running; one or two warm up (and compile), and
+the median of the others counts. For `sample` and `replay`, nicegan's whole command is timed, and
 PyTorch's work without its import and compilation.
 
 StyleGAN2 takes a path-length step in every 4th iteration and an R1 step in every 16th. To keep the
@@ -43,7 +43,7 @@ AVX2 = {
 }
 HUGE_PAGES = {"THP_MEM_ALLOC_ENABLE": "1"}  # or PyTorch faults large tensors in 4 KiB at a time
 SAMPLES = 10_000
-PATH_EVERY, R1_EVERY = 2, 3  # while timing
+PATH_EVERY, R1_EVERY = 3, 4  # while timing
 LAZY_SHARES = {(False, False): 11 / 16, (True, False): 4 / 16, (False, True): 1 / 16}  # by path, R1
 # With p = 1 every transform fires, and the margins are widest.
 AUGMENTATIONS = {
@@ -59,6 +59,7 @@ class Work:
     width: int = 256
     batch: int = 50
     d_steps: int = 4
+    warm_ups: int = 1  # PyTorch's second iteration is still slow, and can sway a short run
     iters: int = 3
     threads: int = os.cpu_count() or 1
     avx2: bool = False
@@ -83,8 +84,8 @@ class Work:
 
     @property
     def iterations(self) -> int:
-        """With the first, which warms up."""
-        return 1 + max(self.iters, R1_EVERY if self.is_lazy else 1)
+        """In all. A lazy run must reach its R1 step."""
+        return max(self.warm_ups + self.iters, R1_EVERY + 1 if self.is_lazy else 0)
 
     def __str__(self) -> str:
         detail = {
@@ -112,7 +113,7 @@ SUITE = {
 }
 
 # To save time, NCHW runs only where the weights outweigh the images. Elsewhere it is the slowest.
-NETWORK = Work(d_steps=1, peers=("channels-last", "compile"), tuned=True)
+NETWORK = Work(d_steps=1, warm_ups=2, peers=("channels-last", "compile"), tuned=True)
 OMNIGAN = replace(
     NETWORK, name="OmniGAN", settings="model=omnigan weight-decay-d=1e-4 weight-decay-g=1e-3"
 )
@@ -121,26 +122,32 @@ BIGGAN_64 = replace(
 )
 
 
-def stylegan2(size: int, width: int, batch: int, iters: int = R1_EVERY) -> Work:
-    """At width 512 it is upstream's `paper256` network."""
+def stylegan2(size: int, batch: int) -> Work:
+    """With the channels and the mapping of upstream's `paper256`."""
     settings = f"model=stylegan2 size={size} channel-base=16384 latent-dim=512 mapping-layers=8"
     name = f"StyleGAN2 at {size}x{size}"
-    return replace(
-        NETWORK, name=name, width=width, batch=batch, iters=iters, classes=1, settings=settings
-    )
+    return replace(NETWORK, name=name, width=512, batch=batch, classes=1, settings=settings)
 
 
 NETWORKS = {
     "omnigan-256": replace(OMNIGAN, batch=32, iters=2),
     "omnigan-1024": replace(OMNIGAN, width=1024, batch=4, iters=1, peers=FLOAT32_PEERS),
     "biggan-64": replace(BIGGAN_64, width=1024, batch=16, iters=2),
-    "stylegan2-64": stylegan2(64, 512, batch=4),
-    "stylegan2-256": stylegan2(256, 512, batch=2),
+    "stylegan2-64": stylegan2(64, batch=4),
+    "stylegan2-256": stylegan2(256, batch=2),
 }
 # An augmentation's cost does not grow with the width, so its share is largest in narrow networks.
 NARROW = {
-    "biggan-narrow": replace(SUITE["laptop"], name="BigGAN", iters=7),
-    "stylegan2-narrow": stylegan2(64, 64, batch=8, iters=5),
+    "laptop-preset": replace(SUITE["laptop"], name="The laptop preset", iters=7),
+    "photos-preset": Work(
+        name="The photos preset",
+        width=128,
+        batch=8,
+        d_steps=1,
+        iters=7,
+        classes=1,
+        settings="preset=photos size=64",
+    ),
 }
 ROWS = SUITE | NETWORKS | NARROW
 
@@ -168,13 +175,14 @@ def run(command: list[str], work: Work) -> tuple[str, int]:
 
 
 def median_seconds(log: str, work: Work) -> float:
-    """From rows of cumulative time, the median duration of all but the first."""
+    """From rows of cumulative time, the median duration of those after the warm-up."""
     rows = [json.loads(line) for line in log.splitlines()]
-    durations: list[float] = [b["seconds"] - a["seconds"] for a, b in pairwise(rows)]
+    ends: list[float] = [row["seconds"] for row in rows[work.warm_ups - 1 :]]
+    durations = [b - a for a, b in pairwise(ends)]
     if not work.is_lazy:
         return statistics.median(durations)
     kinds = defaultdict(list)
-    for iteration, seconds in enumerate(durations, 1):
+    for iteration, seconds in enumerate(durations, work.warm_ups):
         kinds[iteration % PATH_EVERY == 0, iteration % R1_EVERY == 0].append(seconds)
     return sum(share * statistics.median(kinds[kind]) for kind, share in LAZY_SHARES.items())
 
