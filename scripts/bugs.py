@@ -241,7 +241,7 @@ BUGS = [
         'out["score"].sum()', 'out["score"].mean()'),
     Bug("R1 lacks its interval's factor", R1, "loss.total", "step",
         "self.settings.r1_every * ", ""),
-    Bug("The deviation is a constant in R1's second pass", R1, "grad.D.b8.conv1.weight",
+    Bug("The deviation is a constant in R1's second pass", R1, "grad.D.b8.skip.weight",
         "stylegan2_layers", "(variance + EPS).sqrt()",
         "((variance + EPS) / (d := (variance + EPS).sqrt().detach()) / 2 + d / 2)"),
     Bug("A lazy network keeps its whole learning rate", R1, "new.D.b32.fromrgb.weight", "step",

@@ -9,11 +9,9 @@ from torch import Tensor
 
 from . import biggan, losses, nice, stylegan2
 from .augment import augment
-from .draws import SIDES, Draws, noise_of, parts, random_draws, under
+from .draws import SIDES, Draws, noise_of, parts, under
 from .schedules import TRAINS, average_decay, next_ada, schedule
 from .settings import Settings
-
-__all__ = ["Draws", "Forward", "Trainer", "random_draws"]
 
 PATH_RATE = 0.01  # of the moving mean of path lengths
 
