@@ -47,6 +47,9 @@ class Case:
             raise ValueError(f"{name} has shape {list(found)}, not {list(shape)}")
         return self.tensors[name]
 
+    def scalar(self, name: str, if_absent: float) -> float:
+        return float(self.get(name)) if name in self.tensors else if_absent
+
 
 def join(*words: str) -> str:
     """join("in", "d1", "z") is "in.d1.z". An empty scope is left out."""
@@ -54,22 +57,18 @@ def join(*words: str) -> str:
 
 
 def load_state(case: Case, trainer: Trainer) -> None:
-    settings, moving = trainer.settings, moving_state(trainer)
-    modules: dict[str, torch.nn.Module] = dict(trainer.networks)
-    if "beta" in case.tensors or (settings.reg != "none" and settings.step != "path"):
+    settings, step = trainer.settings, trainer.settings.step
+    if "beta" in case.tensors or (settings.reg != "none" and step != "path"):
         trainer.beta = float(case.get("beta"))
-    if settings.has_ada and settings.step != "path":
-        trainer.ada_p = float(case.get("ada.p"))
-    if "ada.signs" in moving:
-        trainer.ada_signs = float(case.get("ada.signs"))
-    if "path.mean" in moving:
-        trainer.path_mean.copy_(case.get("path.mean"))
-    if "lecam.real" in moving:
-        modules["lecam"] = trainer.lecam
-    if "lecam.real" in moving or settings.step == "iteration":
+    if step == "iteration" or (step == "d" and settings.lecam > 0):
         trainer.iteration = int(case.get("iteration"))
-    if settings.step == "iteration":
-        modules["G_ema"] = trainer.G_ema
+    trainer.ada_p = case.scalar("ada.p", settings.ada_p)
+    trainer.ada_signs = case.scalar("ada.signs", 0)
+    trainer.path_mean.fill_(case.scalar("path.mean", 0))
+    for name, mean in trainer.lecam.named_buffers("lecam"):
+        mean.fill_(case.scalar(name, 0))
+
+    modules = trainer.networks | ({"G_ema": trainer.G_ema} if step == "iteration" else {})
     for prefix, module in modules.items():
         for name, tensor in module.state_dict(prefix=f"{prefix}.").items():
             tensor.copy_(case.get(name, *tensor.shape))

@@ -199,7 +199,7 @@ def augmented(kind: str, p: Piece) -> Tensor:
     }
     if kind == "da":
         return augment.diffaugment(x, draws["uniform"], p.settings.da_policy)
-    return augment.ada(x, draws, float(p.case.get("ada.p")))
+    return augment.ada(x, draws, p.case.scalar("ada.p", p.settings.ada_p))
 
 
 PIECES: dict[str, Callable[[Piece], Tensor]] = {
