@@ -47,6 +47,11 @@ int machine_threads(long asked) {
     return (int)min_long(cores, MAX_THREADS);
 }
 
+int machine_threads_among(int processes) {
+    long share = max_long(sysconf(_SC_NPROCESSORS_ONLN) / processes, 1);
+    return (int)min_long(machine_threads(0), processes > 1 ? share : MAX_THREADS);
+}
+
 bool machine_holds(const char *what, size_t bytes, Error *error) {
     long memory = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
     memory = within(memory, cgroup_number("memory.max", 0));

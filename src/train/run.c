@@ -3,6 +3,7 @@
 #include <jansson.h>
 #include <stdlib.h>
 
+#include "base/memory.h"
 #include "io/metadata.h"
 #include "io/output.h"
 #include "method/step.h"
@@ -54,25 +55,34 @@ static bool check_unused(const char *folder, Error *error) {
 
 static bool reserve_memory(Run *run, Error *error) {
     const Dataset *data = &run->data;
+    run->gan.group = run->group;
     return step_reserve(
         &run->gan, data->count * 3 * data->size * data->size + run->batches.tensors.bytes, error);
+}
+
+static bool open_tape(Run *run, Error *error) {
+    Compute *compute = &run->recipe.compute;
+    compute->threads = compute->threads ? compute->threads : run->default_threads;
+    run->tape = compute_new_tape(compute, DTYPE_F32, error);
+    return run->tape != NULL;
 }
 
 static bool start(Run *run, const char *const *options, Error *error) {
     DataRequest request;
     Recipe *recipe = &run->recipe;
     run->folder = recipe->run.out;
+    bool leads = run_leads(run);
     if (!output_check(run->folder, NULL, error) || !settings_check(&recipe->settings, error) ||
         !path_join(run->checkpoint, run->folder, CHECKPOINT_NAME, error) ||
-        !check_unused(run->folder, error))
+        (leads && !check_unused(run->folder, error)) || !open_tape(run, error) ||
+        !load_data(run, recipe->run.data, false, &request, error) ||
+        !gan_open(&run->gan, &recipe->settings, run->tape, NULL, GAN_WHOLE, error) ||
+        !gan_check_sites(&run->gan, error) || !reserve_memory(run, error))
         return false;
-    run->tape = compute_new_tape(&recipe->compute, DTYPE_F32, error);
     /* Loading takes time, so the folder is checked again once the log has locked it. */
-    return run->tape && load_data(run, recipe->run.data, false, &request, error) &&
-           gan_open(&run->gan, &recipe->settings, run->tape, NULL, GAN_WHOLE, error) &&
-           gan_check_sites(&run->gan, error) && reserve_memory(run, error) &&
-           monitor_open(run, &request, options, error) && folder_create(run->folder, error) &&
-           log_open(&run->log, run->folder, error) && check_unused(run->folder, error);
+    return !leads ||
+           (monitor_open(run, &request, options, error) && folder_create(run->folder, error) &&
+            log_open(&run->log, run->folder, error) && check_unused(run->folder, error));
 }
 
 static bool restore(Run *run, const TensorSet *file, const char *const *options, Error *error) {
@@ -80,8 +90,8 @@ static bool restore(Run *run, const TensorSet *file, const char *const *options,
     if (!metadata_copy(&run->saved, file, error) ||
         !recipe_from_checkpoint(recipe, &run->saved, options, error))
         return false;
-    run->tape = compute_new_tape(&recipe->compute, DTYPE_F32, error);
-    return run->tape && gan_open(&run->gan, &recipe->settings, run->tape, file, GAN_WHOLE, error);
+    return open_tape(run, error) &&
+           gan_open(&run->gan, &recipe->settings, run->tape, file, GAN_WHOLE, error);
 }
 
 static bool resume(Run *run, const char *const *options, Error *error) {
@@ -95,7 +105,8 @@ static bool resume(Run *run, const char *const *options, Error *error) {
         return FAIL_INPUT(error, "%s: --resume needs a run's folder, with %s in it", run->folder,
                           CHECKPOINT_NAME);
     TensorSet file = {0};
-    if (!log_open(&run->log, run->folder, error) || !checkpoint_read(run->checkpoint, &file, error))
+    if ((run_leads(run) && !log_open(&run->log, run->folder, error)) ||
+        !checkpoint_read(run->checkpoint, &file, error))
         return false;
     bool restored = restore(run, &file, options, error);
     tensor_set_free(&file);
@@ -107,17 +118,44 @@ static bool resume(Run *run, const char *const *options, Error *error) {
     DataRequest request;
     return run->finished ||
            (load_data(run, options_given(options, "data"), true, &request, error) &&
-            reserve_memory(run, error) && monitor_open(run, &request, options, error) &&
-            monitor_rewind(run, error));
+            reserve_memory(run, error) &&
+            (!run_leads(run) ||
+             (monitor_open(run, &request, options, error) && monitor_rewind(run, error))));
+}
+
+static bool open_own(Run *run, const char *const *options, Error *error) {
+    return recipe_from_options(&run->recipe, options, error) &&
+           (run->recipe.run.resume ? resume(run, options, error) : start(run, options, error));
+}
+
+/* Each rank keeps its own copy of the state, so all must begin alike and round alike. */
+static bool check_ranks_agree(const Run *run, Error *error) {
+    const struct {
+        const char *what;
+        long value;
+    } FACTS[] = {
+        {"images", run->recipe.run.data_checksum},
+        {"checkpoints", *run->gan.iteration},
+        {"kernels; choose with --kernels", (long)(name_hash(run->tape->backend->name) >> 32)}};
+    for (long i = 0; i < COUNT_OF(FACTS); i++) {
+        long value = FACTS[i].value;
+        if (group_total(run->group, group_total(run->group, value) != value * run->group.size))
+            return FAIL_INPUT(error, "the ranks have different %s", FACTS[i].what);
+    }
+    return true;
 }
 
 bool run_open(Run *run, const char *const *options, Error *error) {
-    bool ready =
-        recipe_from_options(&run->recipe, options, error) &&
-        (run->recipe.run.resume ? resume(run, options, error) : start(run, options, error));
-    if (ready)
+    run->group = group_of_job();
+    run->default_threads = machine_threads_among(group_ranks_on_host(run->group));
+    if (run_leads(run) && !open_own(run, options, error))
+        return false;
+    group_total(run->group, 0); /* the others wait, so that a mistake is reported once */
+    if ((!run_leads(run) && !open_own(run, options, error)) || !check_ranks_agree(run, error))
+        return false;
+    if (run_leads(run))
         folder_remove_temporaries(run->folder);
-    return ready;
+    return true;
 }
 
 void run_close(Run *run) {

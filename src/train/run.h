@@ -11,6 +11,8 @@
 struct Run {
     nicegan_watcher watcher; /* told how loading goes; may be NULL */
     void *user;
+    Group group;
+    int default_threads;
     Recipe recipe;
     TensorSet saved; /* a resumed checkpoint's metadata, which the recipe borrows */
     const char *folder;
@@ -24,6 +26,11 @@ struct Run {
     double seconds;
     bool finished; /* resumed with nothing left to do; then no data is loaded */
 };
+
+/* Rank 0 alone measures and writes. */
+static inline bool run_leads(const Run *run) {
+    return run->group.rank == 0;
+}
 
 /* `run` starts as zeros, but for its watcher. Nothing is written until all input has proved good.
  * Close it even after a failure. */

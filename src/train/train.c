@@ -30,9 +30,18 @@ static bool iterate(Run *run, nicegan_progress *progress, Error *error) {
     return true;
 }
 
+static bool on_any_rank(const Run *run, bool here) {
+    return group_total(run->group, here) > 0;
+}
+
 static bool watcher_stops(const Run *run, const nicegan_run *about,
                           const nicegan_progress *progress) {
-    return run->watcher && run->watcher(about, progress, run->user);
+    return on_any_rank(run, run->watcher && run->watcher(about, progress, run->user));
+}
+
+static bool write_files(Run *run, bool saving, bool last, Error *error) {
+    return !run_leads(run) ||
+           ((!saving || run_save(run, error)) && monitor_publish(run, saving, last, error));
 }
 
 static bool train(Run *run, Error *error) {
@@ -45,23 +54,24 @@ static bool train(Run *run, Error *error) {
                          run->tape->workers.threads,
                          run->gan.settings.beta_max,
                          .minutes = own->minutes};
-    monitor_describe(run, &about);
+    if (run_leads(run))
+        monitor_describe(run, &about);
     double deadline = own->minutes > 0 ? wall_seconds() + 60 * own->minutes : INFINITY;
     nicegan_progress progress = {*run->gan.iteration, run->seconds, .beta = *run->gan.beta};
     bool last = watcher_stops(run, &about, &progress) || progress.iteration >= own->iters;
     /* Saving at once makes the run resumable from its start, and finds a bad folder early. */
-    if (!run_save(run, error) || !monitor_publish(run, true, last, error))
+    if (!write_files(run, true, last, error))
         return false;
     while (!last) {
         if (!iterate(run, &progress, error))
             return false;
         long done = progress.iteration;
-        bool spent = done == own->iters || wall_seconds() >= deadline;
-        if (!monitor_observe(run, &progress, spent, error))
+        bool spent = on_any_rank(run, done == own->iters || wall_seconds() >= deadline);
+        if (run_leads(run) && !monitor_observe(run, &progress, spent, error))
             return false;
         last = watcher_stops(run, &about, &progress) || spent;
-        bool saving = last || (own->save_every && done % own->save_every == 0);
-        if ((saving && !run_save(run, error)) || !monitor_publish(run, saving, last, error))
+        if (!write_files(run, last || (own->save_every && done % own->save_every == 0), last,
+                         error))
             return false;
     }
     return true;
