@@ -128,6 +128,11 @@ $(BUILD)/check-kernels: $(KERNEL_TEST_OBJECTS) $(VARIANT_OBJECTS) \
                         $(call objects,$(call sources,src/base/*.c src/kernels/*.c))
 	$(LINK) $^ $(LIBS) $(call pkg_config,--libs check) -o $@
 
+# See tests/mpi.sh.
+RANKS_TEST_OBJECTS := $(call objects,tests/mpi/main.c)
+$(BUILD)/check-ranks: $(RANKS_TEST_OBJECTS) $(BUILD)/internal.a
+	$(LINK) $^ $(LIBS) -o $@
+
 check: $(BUILD)/check $(BUILD)/nicegan
 	NICEGAN_PROGRAM=$(BUILD)/nicegan $(if $(SUITE),CK_RUN_SUITE=$(SUITE)) $(BUILD)/check
 
@@ -201,4 +206,5 @@ dist:
 clean:
 	rm -rf $(BUILD)
 
--include $(patsubst %.o,%.d,$(LIBRARY_OBJECTS) $(CLI_OBJECTS) $(TEST_OBJECTS) $(KERNEL_TEST_OBJECTS))
+-include $(patsubst %.o,%.d,$(LIBRARY_OBJECTS) $(CLI_OBJECTS) $(TEST_OBJECTS) $(KERNEL_TEST_OBJECTS) \
+                              $(RANKS_TEST_OBJECTS))
