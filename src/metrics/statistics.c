@@ -92,27 +92,30 @@ bool statistics_are_in(const TensorSet *file) {
     return tensor_set_find(file, PATCHES) != NULL;
 }
 
-/* New memory with the file's tensor of that name and shape, in that dtype. */
-static void *read_tensor(const TensorSet *file, Tensor like, Error *error) {
-    const Tensor *stored = tensor_set_require(file, like.name, like.shape, error);
-    bool fits =
-        stored && (stored->dtype == like.dtype ||
-                   FAIL_INPUT(error, "tensor '%s' must be %s", like.name, dtype_name(like.dtype)));
-    like.data = fits ? memory_new(tensor_bytes(&like), 1, error) : NULL;
-    if (like.data)
-        tensor_copy(&like, stored);
-    return like.data;
+/* The memory of the file's tensor of that name, shape and dtype. */
+static void *take_tensor(TensorSet *file, Tensor like, Error *error) {
+    if (!tensor_set_require(file, like.name, like.shape, error))
+        return NULL;
+    Tensor *stored = tensor_set_find(file, like.name);
+    if (stored->dtype != like.dtype) {
+        error_set(error, NICEGAN_BAD_INPUT, "tensor '%s' must be %s", like.name,
+                  dtype_name(like.dtype));
+        return NULL;
+    }
+    void *data = stored->data;
+    stored->data = NULL;
+    return data;
 }
 
-bool statistics_read(const TensorSet *file, Statistics *statistics, Error *error) {
+bool statistics_read(TensorSet *file, Statistics *statistics, Error *error) {
     if (!metadata_read(file, (OptionGroup[]){{SAVED, statistics}, {0}}, error))
         return false;
     if (!statistics->count || !statistics->size)
         return FAIL_INPUT(error, "the metadata of statistics must give their count and size");
-    statistics->patches = read_tensor(file, patches_tensor(statistics), error);
+    statistics->patches = take_tensor(file, patches_tensor(statistics), error);
     if (!statistics->patches || !statistics->kind.dims)
         return statistics->patches != NULL;
     if (inception_check_dims(statistics->kind.dims, error))
-        statistics->features = read_tensor(file, features_tensor(statistics), error);
+        statistics->features = take_tensor(file, features_tensor(statistics), error);
     return statistics->features != NULL;
 }

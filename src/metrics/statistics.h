@@ -32,7 +32,7 @@ bool statistics_write(const char *path, const Statistics *statistics, Error *err
 /* Whether the file claims to hold statistics. */
 bool statistics_are_in(const TensorSet *file);
 
-/* The message has no path. */
-bool statistics_read(const TensorSet *file, Statistics *statistics, Error *error);
+/* Takes the tensors' memory, so `file` can then only be freed. The message has no path. */
+bool statistics_read(TensorSet *file, Statistics *statistics, Error *error);
 
 #endif

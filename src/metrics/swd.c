@@ -165,7 +165,7 @@ bool swd_add(const Images *images, int threads, long *counts, Error *error) {
 
 /* The value at the lower edge of a bin. */
 static double edge(long bin) {
-    double root = (double)(bin - BINS / 2) / BINS_PER_ROOT;
+    double root = ((double)bin - BINS / 2.0) / BINS_PER_ROOT;
     return root * fabs(root);
 }
 
