@@ -134,6 +134,10 @@ nicegan_status nicegan_eval(const char *a, const char *b, const char *const *opt
                             nicegan_watcher watcher, void *user, nicegan_scores *scores,
                             nicegan_error *error);
 
+/* `nicegan report`. `runs` are folders, then NULL. */
+nicegan_status nicegan_report(const char *const *runs, const char *const *options,
+                              nicegan_error *error);
+
 /* `nicegan convert`. */
 nicegan_status nicegan_convert(const char *path, const char *const *options, nicegan_error *error);
 

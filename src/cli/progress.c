@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "base/parallel.h"
+#include "metrics/scores.h"
 
 static const double TERMINAL_INTERVAL = 0.2, PLAIN_INTERVAL = 10; /* seconds */
 
@@ -19,6 +20,16 @@ static void begin(Meter *meter, const nicegan_run *run, const nicegan_progress *
             progress->iteration ? "Resuming on" : "Training on", run->images,
             run->images == 1 ? "" : "s", run->classes, run->classes == 1 ? "" : "es", run->kernels,
             run->threads, run->threads == 1 ? "" : "s");
+    if (!run->eval_every)
+        return;
+    fprintf(stderr, "Measuring every %ld iteration%s", run->eval_every,
+            run->eval_every == 1 ? "" : "s");
+    if (run->fid_every)
+        fprintf(stderr, ", and FID every %ld", run->fid_every);
+    if (run->held_out)
+        fprintf(stderr, ", with %ld held-out image%s", run->held_out,
+                run->held_out == 1 ? "" : "s");
+    fputc('\n', stderr);
 }
 
 /* A line that wraps could not be redrawn, so it loses whole fields from its end. */
@@ -56,6 +67,20 @@ static void show(Meter *meter, const nicegan_run *run, const nicegan_progress *p
     meter->shown_time = now;
 }
 
+/* A line that stays, in place of the one that redraws. */
+static void show_scores(Meter *meter, const nicegan_progress *progress) {
+    const nicegan_scores *scores = progress->scores;
+    const nicegan_diagnostics *d = progress->diagnostics;
+    fprintf(stderr, "%sAt %ld:  ", meter->line_open ? "\r\033[K" : "", progress->iteration);
+    if (scores->dims)
+        fprintf(stderr, "%s %.4g  ", score_name("FID", scores->dims).text, scores->fid);
+    fprintf(stderr, "SWD %.4g  (%ld against %ld)", scores->swd, scores->count_a, scores->count_b);
+    if (d->held_out.count)
+        fprintf(stderr, "  D's gap %.2f", d->train.mean - d->held_out.mean);
+    fputs(progress->best_iteration == progress->iteration ? "  best\n" : "\n", stderr);
+    meter->line_open = false;
+}
+
 void meter_update(Meter *meter, const nicegan_run *run, const nicegan_progress *progress) {
     if (!meter->started) {
         begin(meter, run, progress);
@@ -64,6 +89,8 @@ void meter_update(Meter *meter, const nicegan_run *run, const nicegan_progress *
     long done = progress->iteration - meter->first_iteration;
     meter->r += (progress->r - meter->r) / fmin((double)done, 20);
     double now = wall_seconds();
+    if (progress->scores)
+        show_scores(meter, progress);
     if (done == 1 || progress->iteration == run->iterations ||
         now - meter->shown_time >= (meter->terminal ? TERMINAL_INTERVAL : PLAIN_INTERVAL))
         show(meter, run, progress, now);

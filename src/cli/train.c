@@ -4,6 +4,8 @@
 #include "cli/command.h"
 #include "cli/loading.h"
 #include "cli/progress.h"
+#include "train/best.h"
+#include "train/report.h"
 #include "train/run.h"
 
 static volatile sig_atomic_t stop_asked;
@@ -28,7 +30,7 @@ typedef struct {
     LoadingMeter loading;
     Meter meter;
     const char *folder;
-    long done, iterations;
+    long done, iterations, best;
 } Watch;
 
 static int watch(const nicegan_run *run, const nicegan_progress *progress, void *user) {
@@ -40,6 +42,7 @@ static int watch(const nicegan_run *run, const nicegan_progress *progress, void 
     meter_update(&seen->meter, run, progress);
     seen->folder = run->folder; /* one of argv's strings */
     seen->done = progress->iteration;
+    seen->best = progress->best_iteration;
     seen->iterations = run->iterations;
     return stop_asked;
 }
@@ -59,6 +62,10 @@ static nicegan_status run(const Arguments *arguments, Error *error) {
                 seen.done, seen.folder);
     else
         fprintf(stderr, "Saved %s/%s\n", seen.folder, CHECKPOINT_NAME);
+    if (seen.best)
+        fprintf(stderr, "Iteration %ld scored best: %s/" BEST_NAME "\n", seen.best, seen.folder);
+    if (seen.folder)
+        fprintf(stderr, "Curves and samples: %s/" REPORT_NAME "\n", seen.folder);
     return NICEGAN_OK;
 }
 

@@ -2,17 +2,14 @@
 
 #include <assert.h>
 #include <string.h>
-#include <strings.h>
 
 #include "base/memory.h"
 #include "io/file.h"
+#include "io/svg.h"
 
-/* Pixels. They are whole, so that no locale's decimal comma reaches the file. */
+/* Pixels. */
 enum { COLUMNS = 3, PANEL_WIDTH = 400, PANEL_HEIGHT = 440, FOOTER = 30, LINE = 17 };
 enum { LEFT = 70, TOP = 40, WIDTH = 300, HEIGHT = 250, INSET = 20 };
-
-static const char *const COLOURS[PLOT_CURVES] = {"#0072b2", "#d55e00", "#009e73", "#cc79a7",
-                                                 "#555555"};
 
 void plot_add(Plot *plot, const char *network, const nicegan_row *row) {
     if (!isnormal(row->difference.value))
@@ -60,33 +57,23 @@ static long y_of(Axes axes, double decades) {
     return TOP + lround(HEIGHT * (axes.top - decades) / (axes.top - axes.bottom));
 }
 
-static void draw_line(FILE *svg, long x1, long y1, long x2, long y2, const char *colour) {
-    fprintf(svg, "<line x1='%ld' y1='%ld' x2='%ld' y2='%ld' stroke='%s' stroke-width='1.5'/>\n", x1,
-            y1, x2, y2, colour);
-}
-
-/* The caller writes the text and closes it. */
-static void open_text(FILE *svg, long x, long y, const char *anchor) {
-    fprintf(svg, "<text x='%ld' y='%ld' text-anchor='%s'>", x, y, anchor);
-}
-
 static void draw_axes(FILE *svg, const PlotPanel *panel, Axes axes) {
-    open_text(svg, LEFT + WIDTH / 2, TOP - 14, "middle");
+    svg_open_text(svg, LEFT + WIDTH / 2, TOP - 14, "middle");
     fprintf(svg, "%s: |truth - formula|</text>\n", panel->network);
     long stride = divide_up((long)(axes.top - axes.bottom), 10);
     for (long decade = (long)axes.top; decade >= (long)axes.bottom; decade -= stride) {
         long y = y_of(axes, (double)decade);
-        draw_line(svg, LEFT, y, LEFT + WIDTH, y, "#e4e4e4");
-        open_text(svg, LEFT - 6, y + 4, "end");
+        svg_line(svg, LEFT, y, LEFT + WIDTH, y, SVG_GRID);
+        svg_open_text(svg, LEFT - 6, y + 4, "end");
         fprintf(svg, "1e%ld</text>\n", decade);
     }
     for (int i = 0; i < panel->curves[0].count; i++) {
         long x = x_of(axes, panel->curves[0].betas[i]);
-        draw_line(svg, x, TOP, x, TOP + HEIGHT, "#e4e4e4");
-        open_text(svg, x, TOP + HEIGHT + LINE, "middle");
+        svg_line(svg, x, TOP, x, TOP + HEIGHT, SVG_GRID);
+        svg_open_text(svg, x, TOP + HEIGHT + LINE, "middle");
         fprintf(svg, "%.3g</text>\n", panel->curves[0].betas[i]);
     }
-    open_text(svg, LEFT + WIDTH / 2, TOP + HEIGHT + 2 * LINE, "middle");
+    svg_open_text(svg, LEFT + WIDTH / 2, TOP + HEIGHT + 2 * LINE, "middle");
     fputs("beta</text>\n", svg);
 }
 
@@ -100,16 +87,16 @@ static void draw_curve(FILE *svg, const PlotCurve *curve, Axes axes, int index) 
         x[i] = x_of(axes, curve->betas[i]);
         y[i] = y_of(axes, log10(curve->errors[i].value));
         if (i > 0)
-            draw_line(svg, x[i - 1], y[i - 1], x[i], y[i], COLOURS[index]);
+            svg_line(svg, x[i - 1], y[i - 1], x[i], y[i], svg_colour(index));
     }
     for (int i = 0; i < curve->count; i++)
         fprintf(svg, "<circle cx='%ld' cy='%ld' r='3' stroke='%s' fill='%s'/>\n", x[i], y[i],
-                COLOURS[index], is_resolved(curve->errors[i]) ? COLOURS[index] : "white");
+                svg_colour(index), is_resolved(curve->errors[i]) ? svg_colour(index) : "white");
 
     long row = TOP + HEIGHT + (3 + index) * LINE;
     int last = curve->count - 1;
-    draw_line(svg, LEFT, row - 4, LEFT + INSET, row - 4, COLOURS[index]);
-    open_text(svg, LEFT + INSET + 8, row, "start");
+    svg_line(svg, LEFT, row - 4, LEFT + INSET, row - 4, svg_colour(index));
+    svg_open_text(svg, LEFT + INSET + 8, row, "start");
     fputs(curve->name, svg);
     if (last > 0 && is_resolved(curve->errors[last - 1]) && is_resolved(curve->errors[last]))
         fprintf(svg, ", slope %.1f at the left",
@@ -123,11 +110,7 @@ static bool write_svg(FILE *svg, const void *content, Error *error) {
     const Plot *plot = content;
     long width = PANEL_WIDTH * min_long(max_long(plot->count, 1), COLUMNS);
     long height = PANEL_HEIGHT * divide_up(plot->count, COLUMNS) + FOOTER;
-    fprintf(svg,
-            "<svg xmlns='http://www.w3.org/2000/svg' width='%ld' height='%ld' "
-            "font-family='sans-serif' font-size='12'>\n"
-            "<rect width='%ld' height='%ld' fill='white'/>\n",
-            width, height, width, height);
+    svg_open(svg, width, height);
     for (int i = 0; i < plot->count; i++) {
         const PlotPanel *panel = &plot->panels[i];
         Axes axes = axes_of(panel);
@@ -138,14 +121,13 @@ static bool write_svg(FILE *svg, const void *content, Error *error) {
             draw_curve(svg, &panel->curves[curve], axes, curve);
         fputs("</g>\n", svg);
     }
-    open_text(svg, INSET, height - FOOTER / 2, "start");
+    svg_open_text(svg, INSET, height - FOOTER / 2, "start");
     fputs("Hollow: within rounding, or two standard errors, of 0.</text>\n</svg>\n", svg);
     return !ferror(svg);
 }
 
 bool plot_check_path(const char *path, Error *error) {
-    const char *dot = path ? strrchr(path_name(path), '.') : NULL;
-    return !path || (dot && strcasecmp(dot, ".svg") == 0) ||
+    return !path || path_has_extension(path, ".svg") ||
            FAIL_INPUT(error, "%s: the plot is an SVG file, so its name must end in .svg", path);
 }
 

@@ -10,6 +10,9 @@ enum { GRADIENT_IMAGES = 128 };   /* of each kind, unless --eval-count is lower 
 enum { STANDING_IMAGES = 512 };   /* that a sampler draws as it opens */
 static const double SHARE = 0.04; /* of the training's work, for each of the two intervals */
 
+/* The tape counts the tuned convolutions' multiplications, and the scorer direct ones. */
+static const double TUNED_SAVING = 3;
+
 static long output_images(long size) {
     return size > 32 ? 256 : 512;
 }
@@ -72,7 +75,7 @@ bool measures_choose_intervals(Recipe *recipe, Gan *gan, const char *const *opti
     }
     if (!own->inception || own->fid_every)
         return true;
-    double work = scorer_multiplies(size, own->eval_dims, own->eval_count);
+    double work = scorer_multiplies(size, own->eval_dims, own->eval_count) / TUNED_SAVING;
     own->fid_every =
         given ? own->eval_every : round_up(round_interval(work / budget), own->eval_every);
     return true;

@@ -17,8 +17,8 @@ typedef struct {
 } Measures;
 
 /* Settles the intervals that the user's `options` leave open, by counting multiplications. They
- * depend on the networks and the batch, and on no clock, kernel or length of the run. It follows
- * measures_open. */
+ * depend on the networks and the batch, and on no clock, thread count or length of the run. It
+ * follows measures_open. */
 bool measures_choose_intervals(Recipe *recipe, Gan *gan, const char *const *options, Error *error);
 
 /* `data` came from `request`. Settles own->eval_dims. */

@@ -8,15 +8,21 @@
 #include "train/best.h"
 #include "train/gallery.h"
 #include "train/measures.h"
+#include "train/report.h"
 #include "train/run.h"
 
 enum { SHEET_IMAGES = 100 };
+
+/* The page waits at least so many seconds, and so many times as long as it took to write. */
+static const double REPORT_PAUSE = 5, REPORT_PAUSE_RATIO = 200;
 
 struct Monitor {
     Measures measures;
     Best best;
     char inception[PATH_SIZE], eval_data[PATH_SIZE], held_out[PATH_SIZE];
+    History history;
     double seconds; /* spent measuring */
+    double next_report;
 };
 
 static bool make_absolute(const char **path, const char *option, char absolute[PATH_SIZE],
@@ -55,7 +61,8 @@ void monitor_close(Monitor *monitor) {
 bool monitor_rewind(Run *run, Error *error) {
     const RunOptions *own = &run->recipe.run;
     return log_rewind(&run->log, *run->gan.iteration, own->log_every, &run->seconds, error) &&
-           best_rewind(&run->monitor->best, own, error);
+           best_rewind(&run->monitor->best, own, error) &&
+           history_read(&run->monitor->history, run->folder, error);
 }
 
 void monitor_describe(const Run *run, nicegan_run *about) {
@@ -67,7 +74,7 @@ void monitor_describe(const Run *run, nicegan_run *about) {
 
 static bool write_sheet(const Run *run, Sampler *sampler, Error *error) {
     char name[32], folder[PATH_SIZE], path[PATH_SIZE];
-    snprintf(name, sizeof name, "%06ld.png", *run->gan.iteration);
+    snprintf(name, sizeof name, SHEET_FORMAT, *run->gan.iteration);
     return path_join(folder, run->folder, SAMPLES_NAME, error) && folder_create(folder, error) &&
            path_join(path, folder, name, error) &&
            gallery_write_sheet(sampler, &(SampleRequest){0, SHEET_IMAGES, ANY_CLASS, 1, 1}, path,
@@ -92,6 +99,8 @@ static bool write_row(Run *run, const nicegan_progress *progress, MeasureDepth d
     LogExtra extra = due == depth ? EXTRA_NOTHING : due ? EXTRA_FID : EXTRA_MEASURES;
     json_t *row = log_row(progress, extra);
     bool done = log_append(&run->log, row, error);
+    if (done)
+        history_add(&run->monitor->history, row);
     json_decref(row);
     return done;
 }
@@ -121,8 +130,17 @@ bool monitor_observe(Run *run, nicegan_progress *progress, bool spent, Error *er
 }
 
 bool monitor_publish(Run *run, bool saved, bool last, Error *error) {
-    (void)last, (void)error;
+    Monitor *monitor = run->monitor;
     if (saved)
-        best_settle(&run->monitor->best);
-    return true;
+        best_settle(&monitor->best);
+    double start = wall_seconds();
+    if (!last && start < monitor->next_report)
+        return true;
+    char path[PATH_SIZE];
+    Report report = {{{run->folder, &run->recipe, &monitor->history, ""}}, 1};
+    bool done =
+        path_join(path, run->folder, REPORT_NAME, error) && report_write(&report, path, error);
+    double end = wall_seconds();
+    monitor->next_report = end + fmax(REPORT_PAUSE, REPORT_PAUSE_RATIO * (end - start));
+    return done;
 }
