@@ -83,6 +83,11 @@ void assert_runs_are_equal(size_t iterations) {
     json_decref(other);
 }
 
+void assert_best_are_equal(void) {
+    ck_assert(files_are_equal(scratch("a/best.safetensors"), scratch("b/best.safetensors")));
+    ck_assert_int_eq(count_folder_entries(scratch("b")), count_folder_entries(scratch("a")));
+}
+
 pid_t program_start(const char *const *words) {
     const char *program = getenv("NICEGAN_PROGRAM");
     const char *argv[MAX_WORDS] = {program ? program : "build/nicegan"};

@@ -24,6 +24,9 @@ nicegan_status train_tiny(const char *folder, const char *const *options, Error 
 /* Runs "a" and "b" have the same checkpoint, and the same log of so many rows but for timings. */
 void assert_runs_are_equal(size_t iterations);
 
+/* Likewise the same best checkpoint, and as many files. */
+void assert_best_are_equal(void);
+
 /* The program, named by NICEGAN_PROGRAM. Its output goes to scratch("stdout") and
  * scratch("stderr"). */
 pid_t program_start(const char *const *words);

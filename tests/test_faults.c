@@ -15,15 +15,15 @@
 static nicegan_status train(const char *out, Error *error) {
     return nicegan_train(LIST("data", scratch("photos"), "out", out, SMALLEST, "threads", "1",
                               "iters", "2", "beta", "0.1", "subset", "2", "save-every", "1",
-                              "eval-count", "2", "eval-every", "1"),
+                              "eval-count", "2"),
                          NULL, NULL, error);
 }
 
 static nicegan_status resume(const char *out, Error *error) {
     (void)out;
-    return nicegan_train(
-        LIST("resume", scratch("run"), "iters", "100000", "minutes", "1e-9", "sample-every", "0"),
-        NULL, NULL, error);
+    return nicegan_train(LIST("resume", scratch("run"), "iters", "100000", "minutes", "1e-9",
+                              "sample-every", "0", "threads", "1"),
+                         NULL, NULL, error);
 }
 
 static nicegan_status sample_files(const char *out, Error *error) {
@@ -62,9 +62,15 @@ static nicegan_status gradcheck(const char *out, Error *error) {
     return nicegan_gradcheck(LIST("only", "spectral_linear"), NULL, NULL, error);
 }
 
+static nicegan_status report(const char *out, Error *error) {
+    (void)out;
+    return nicegan_report(LIST(scratch("run"), scratch("run")), LIST("out", scratch("x.html")),
+                          error);
+}
+
 static nicegan_status (*const CALLS[])(const char *out, Error *error) = {
     train,      resume, sample_files, sample_nearest, export_data,
-    write_case, replay, compare,      gradcheck};
+    write_case, replay, compare,      gradcheck,      report};
 
 static void set_up(void) {
     Error error;

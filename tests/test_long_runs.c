@@ -82,6 +82,59 @@ START_TEST(kills_at_random_moments_lose_nothing) {
 }
 END_TEST
 
+#define MEASURED                                                                                   \
+    "eval-every", "1", "eval-count", "2", "subset", "3", "save-every", "4", "threads", "1"
+
+static int die_at(const nicegan_run *run, const nicegan_progress *progress, void *iteration) {
+    (void)run;
+    if (progress->iteration == *(long *)iteration && progress->best_iteration > 4)
+        raise(SIGKILL);
+    return 0;
+}
+
+/* The kill leaves a best that is ahead of the checkpoint, and of where the run then ends. */
+START_TEST(a_best_from_after_the_checkpoint_is_taken_back) {
+    Error error;
+    ASSERT_RUNS(train_tiny("a", LIST(MEASURED, "iters", "4"), &error), error);
+    ASSERT_RUNS(train_tiny("b", LIST(MEASURED), &error), error);
+    const char *const *options = LIST("resume", scratch("b"), "iters", "9", "threads", "1");
+    pid_t process = fork();
+    if (process == 0)
+        _exit((int)nicegan_train(options, die_at, &(long){7}, &error));
+    ck_assert_int_eq(program_wait(process), -SIGKILL);
+    ck_assert_int_eq(iterations_saved(scratch("b/" CHECKPOINT_NAME)), 4);
+    for (int i = 0; i < 2; i++) /* no more scores, so nothing replaces a wrong best */
+        ASSERT_RUNS(nicegan_train(LIST("resume", scratch(i ? "b" : "a"), "iters", "5", "eval-every",
+                                       "0", "threads", "1"),
+                                  NULL, NULL, &error),
+                    error);
+    assert_runs_are_equal(5);
+    assert_best_are_equal();
+}
+END_TEST
+
+START_TEST(kills_while_measuring_lose_nothing) {
+    Error error;
+    TestRandom random = {3};
+    ASSERT_RUNS(train_tiny("b", LIST(MEASURED), &error), error);
+    for (int kills = getenv("NICEGAN_EVERY_FAULT") ? 60 : 4; kills > 0; kills--) {
+        pid_t process = start_endless("4");
+        usleep((useconds_t)test_random_between(&random, 0, 100000));
+        kill(process, SIGKILL);
+        ck_assert_int_eq(program_wait(process), -SIGKILL);
+    }
+    char iters[24];
+    long total = iterations_saved(scratch("b/" CHECKPOINT_NAME)) + 1;
+    snprintf(iters, sizeof iters, "%ld", total);
+    ASSERT_RUNS(nicegan_train(LIST("resume", scratch("b"), "iters", iters, "threads", "1"), NULL,
+                              NULL, &error),
+                error);
+    ASSERT_RUNS(train_tiny("a", LIST(MEASURED, "iters", iters), &error), error);
+    assert_runs_are_equal(total);
+    assert_best_are_equal();
+}
+END_TEST
+
 static int fill_disk(const nicegan_run *run, const nicegan_progress *progress, void *bytes) {
     (void)run;
     if (progress->iteration == 3)
@@ -186,6 +239,8 @@ Suite *long_runs_suite(void) {
     tcase_set_timeout(all, 600);
     tcase_add_loop_test(all, a_signal_saves_and_stops, 0, 3);
     tcase_add_test(all, kills_at_random_moments_lose_nothing);
+    tcase_add_test(all, a_best_from_after_the_checkpoint_is_taken_back);
+    tcase_add_test(all, kills_while_measuring_lose_nothing);
     tcase_add_loop_test(all, a_full_disk_spares_the_checkpoint, 0, 2);
     tcase_add_test(all, two_runs_cannot_share_a_folder);
     tcase_add_test(all, a_flipped_bit_is_detected);

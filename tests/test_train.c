@@ -2,6 +2,8 @@
 #include <stdlib.h>
 
 #include "base/memory.h"
+#include "io/safetensors.h"
+#include "metrics_support.h"
 #include "program.h"
 #include "train/batches.h"
 
@@ -37,11 +39,6 @@ END_TEST
 
 #define MEASURED "eval-every", "2", "eval-count", "8", "subset", "9", "threads", "1"
 
-static void assert_best_are_equal(void) {
-    ck_assert(files_are_equal(scratch("a/best.safetensors"), scratch("b/best.safetensors")));
-    ck_assert_int_eq(count_folder_entries(scratch("b")), count_folder_entries(scratch("a")));
-}
-
 /* Run "b" ends between two scores, each time, and is scored there too. */
 START_TEST(a_last_score_leaves_no_trace_when_the_run_goes_on) {
     Error error;
@@ -57,6 +54,32 @@ START_TEST(a_last_score_leaves_no_trace_when_the_run_goes_on) {
     }
     assert_runs_are_equal(_i ? 4 : 8);
     assert_best_are_equal();
+}
+END_TEST
+
+/* Iteration 3 is due an SWD, and gets a FID only while it is the last. */
+START_TEST(fid_has_its_own_interval_and_chooses_the_best) {
+    Error error;
+    const char *weights = scratch("weights.safetensors");
+    TensorSet seeded = seeded_weights(64);
+    ASSERT_OK(safetensors_write(weights, &seeded, &error), error);
+    tensor_set_free(&seeded);
+    for (int i = 0; i < 2; i++)
+        ASSERT_RUNS(
+            train_tiny(i ? "b" : "a",
+                       LIST(MEASURED, "eval-every", "1", "eval-count", "2", "eval-first", "3",
+                            "inception", weights, "fid-every", "2", "iters", i ? "3" : "4"),
+                       &error),
+            error);
+    assert_file_contains(scratch("b/log.jsonl"), "\"unscheduled\": true, \"dims\": 64, \"fid\"");
+    ASSERT_RUNS(resume("b", "iters", "4", &error), error);
+    assert_runs_are_equal(4);
+    assert_best_are_equal();
+    TensorSet best = read_tensors(scratch("a/best.safetensors"));
+    ck_assert_str_eq(tensor_set_metadata(&best, "best-kind"), "FID-64, 2 against 3");
+    tensor_set_free(&best);
+    ck_assert_int_eq(remove(weights), 0);
+    ASSERT_STOPS(resume("b", "iters", "5", &error), error, "--inception says where it is");
 }
 END_TEST
 
@@ -205,6 +228,7 @@ Suite *train_suite(void) {
     tcase_add_loop_test(all, threads_and_resuming_change_no_bit, 0, COUNT_OF(VARIATIONS));
     tcase_add_loop_test(all, a_last_score_leaves_no_trace_when_the_run_goes_on, 0, 2);
     tcase_add_loop_test(all, measuring_changes_no_bit_of_the_state, 0, COUNT_OF(MODELS));
+    tcase_add_test(all, fid_has_its_own_interval_and_chooses_the_best);
     tcase_add_test(all, another_seed_gives_another_run);
     tcase_add_test(all, rows_past_the_checkpoint_are_dropped);
     tcase_add_test(all, a_finished_run_is_left_alone);

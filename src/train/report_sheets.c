@@ -90,7 +90,7 @@ static void choose_sheets(const char *folder, long last, long most, long *chosen
         if (strcmp(end, ".png") != 0 || iteration < 1 || iteration > last)
             continue;
         for (long i = 0; i < most; i++) {
-            long target = last - last / most * (most - 1 - i);
+            long target = last * (i + 1) / most;
             long nearer = labs(chosen[i] - target) - labs(iteration - target);
             if (!chosen[i] || nearer > 0 || (nearer == 0 && iteration < chosen[i]))
                 chosen[i] = iteration;
