@@ -92,12 +92,14 @@ static int die_at(const nicegan_run *run, const nicegan_progress *progress, void
     return 0;
 }
 
-/* The kill leaves a best that is ahead of the checkpoint, and of where the run then ends. */
+/* Another count starts the contest anew, so the kill leaves a best that is ahead of the checkpoint.
+ */
 START_TEST(a_best_from_after_the_checkpoint_is_taken_back) {
     Error error;
     ASSERT_RUNS(train_tiny("a", LIST(MEASURED, "iters", "4"), &error), error);
     ASSERT_RUNS(train_tiny("b", LIST(MEASURED), &error), error);
-    const char *const *options = LIST("resume", scratch("b"), "iters", "9", "threads", "1");
+    const char *const *options =
+        LIST("resume", scratch("b"), "iters", "9", "threads", "1", "eval-count", "3");
     pid_t process = fork();
     if (process == 0)
         _exit((int)nicegan_train(options, die_at, &(long){7}, &error));
@@ -105,7 +107,7 @@ START_TEST(a_best_from_after_the_checkpoint_is_taken_back) {
     ck_assert_int_eq(iterations_saved(scratch("b/" CHECKPOINT_NAME)), 4);
     for (int i = 0; i < 2; i++) /* no more scores, so nothing replaces a wrong best */
         ASSERT_RUNS(nicegan_train(LIST("resume", scratch(i ? "b" : "a"), "iters", "5", "eval-every",
-                                       "0", "threads", "1"),
+                                       "0", "eval-count", "2", "threads", "1"),
                                   NULL, NULL, &error),
                     error);
     assert_runs_are_equal(5);

@@ -137,7 +137,7 @@ static void draw_line(FILE *svg, Axes axes, const ChartLine *line) {
 }
 
 static void draw_heading(FILE *svg, const Chart *chart) {
-    enum { DASH = 22, LETTER = 7, KEY_ROW = TOP - 10 };
+    enum { DASH = 22, LETTER = 6, KEY_ROW = TOP - 10 };
     fprintf(svg, "<text x='%d' y='%d' font-size='13' font-weight='bold' fill='#222222'>", LEFT,
             KEY_ROW - LINE);
     svg_escape(svg, chart->title);

@@ -67,6 +67,9 @@ static Chart chart_of(const Report *report, const Panel *panel, long index) {
     for (long run = 0; run < report->count; run++) {
         const History *history = report->runs[run].history;
         chart.iterations = max_long(chart.iterations, history->iteration);
+        if (panel->curves[0] == CURVE_CONSISTENCY_D &&
+            report->runs[run].recipe->settings.reg != REG_NICE)
+            continue;
         for (int style = 0; style < CHART_STYLES && (style == 0 || panel->styles[style]); style++) {
             CurveName name = panel->curves[style];
             chart.lines[chart.count++] =
@@ -133,21 +136,31 @@ static long draw_grid(FILE *svg, const Report *report, long top) {
     return count;
 }
 
-static void draw_key(FILE *svg, const Report *report) {
-    enum { INSET = 58, SWATCH = 22 };
+/* The runs' colours and names, side by side. Gives the height; `svg` may be NULL. */
+static long draw_key(FILE *svg, const Report *report) {
+    enum { INSET = 58, SWATCH = 22, LETTER = 9 };
+    long x = INSET, y = KEY_HEIGHT;
     for (long i = 0; i < report->count; i++) {
-        long x = i % COLUMNS * CHART_WIDTH + INSET, y = MARGIN + (i / COLUMNS + 1) * KEY_HEIGHT - 8;
-        fprintf(svg, "<rect x='%ld' y='%ld' width='%d' height='10' fill='%s'/>", x, y - 10, SWATCH,
-                svg_colour(i));
-        fprintf(svg, "<text x='%ld' y='%ld' font-size='15'>", x + SWATCH + 8, y);
-        svg_escape(svg, report->runs[i].name);
-        fputs("</text>\n", svg);
+        long width = 2L * SWATCH + MARGIN + LETTER * (long)strlen(report->runs[i].name);
+        if (x + width > (long)COLUMNS * CHART_WIDTH) {
+            x = INSET;
+            y += KEY_HEIGHT;
+        }
+        if (svg) {
+            fprintf(svg, "<rect x='%ld' y='%ld' width='%d' height='10' fill='%s'/>", x, y - 10,
+                    SWATCH, svg_colour(i));
+            fprintf(svg, "<text x='%ld' y='%ld' font-size='15'>", x + SWATCH + 6, y);
+            svg_escape(svg, report->runs[i].name);
+            fputs("</text>\n", svg);
+        }
+        x += width;
     }
+    return y + MARGIN;
 }
 
 bool report_write_figure(FILE *svg, const void *content, Error *error) {
     const Report *report = content;
-    long top = MARGIN + divide_up(report->count, COLUMNS) * KEY_HEIGHT;
+    long top = draw_key(NULL, report);
     long charts = draw_grid(NULL, report, top);
     if (charts == 0)
         return FAIL_INPUT(error, "the figure needs scores and diagnostics, and no run has any yet");
