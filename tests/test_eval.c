@@ -121,7 +121,7 @@ START_TEST(the_scorer_agrees_with_eval) {
                   dataset_read(&reference, &data, &error),
               error);
     ScorerRequest requests[] = {
-        {.images = &data}, {.reference = reference}, {.reference = {SAVED, 32}}};
+        {.images = &data}, {.reference = reference}, {.reference = {.path = SAVED, .size = 32}}};
     for (ScorerRequest *request = requests; request < requests + COUNT_OF(requests); request++) {
         request->inception = WEIGHTS;
         request->reference_count = 3;
@@ -131,8 +131,9 @@ START_TEST(the_scorer_agrees_with_eval) {
         assert_same(got, want);
         scorer_close(scorer);
     }
-    ASSERT_REFUSED(scorer_open(&(ScorerRequest){.reference = {SAVED, 64}}, tape, &error), error,
-                   "side 32, not 64");
+    ASSERT_REFUSED(
+        scorer_open(&(ScorerRequest){.reference = {.path = SAVED, .size = 64}}, tape, &error),
+        error, "side 32, not 64");
     dataset_free(&data);
     sampler_close(&sampler);
     tensor_set_free(&file);
