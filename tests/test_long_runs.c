@@ -97,7 +97,7 @@ static int die_at(const nicegan_run *run, const nicegan_progress *progress, void
 START_TEST(a_best_from_after_the_checkpoint_is_taken_back) {
     Error error;
     ASSERT_RUNS(train_tiny("a", LIST(MEASURED, "iters", "4"), &error), error);
-    ASSERT_RUNS(train_tiny("b", LIST(MEASURED), &error), error);
+    ASSERT_RUNS(train_tiny("b", LIST(MEASURED, "iters", "4"), &error), error);
     const char *const *options =
         LIST("resume", scratch("b"), "iters", "9", "threads", "1", "eval-count", "3");
     pid_t process = fork();
