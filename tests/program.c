@@ -88,9 +88,8 @@ void assert_best_are_equal(void) {
     ck_assert_int_eq(count_folder_entries(scratch("b")), count_folder_entries(scratch("a")));
 }
 
-pid_t program_start(const char *const *words) {
-    const char *program = getenv("NICEGAN_PROGRAM");
-    const char *argv[MAX_WORDS] = {program ? program : "build/nicegan"};
+static pid_t start(const char *program, const char *const *words) {
+    const char *argv[MAX_WORDS] = {program};
     append_words(argv, words);
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
@@ -101,6 +100,15 @@ pid_t program_start(const char *const *words) {
     ck_assert_int_eq(posix_spawn(&process, argv[0], &actions, NULL, (char **)argv, environ), 0);
     posix_spawn_file_actions_destroy(&actions);
     return process;
+}
+
+pid_t program_start(const char *const *words) {
+    const char *program = getenv("NICEGAN_PROGRAM");
+    return start(program ? program : "build/nicegan", words);
+}
+
+int script_run(const char *path, const char *const *words) {
+    return program_wait(start(path, words));
 }
 
 int program_wait(pid_t process) {

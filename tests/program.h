@@ -32,6 +32,7 @@ void assert_best_are_equal(void);
 pid_t program_start(const char *const *words);
 int program_wait(pid_t process); /* its exit status, or minus the signal that ended it */
 int program_run(const char *const *words);
+int script_run(const char *path, const char *const *words); /* with its output likewise */
 
 void assert_file_contains(const char *path, const char *part);
 

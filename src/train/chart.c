@@ -58,9 +58,9 @@ static double y_of(Axes axes, double value) {
     return TOP + HEIGHT * within_unit((axes.high - height) / (axes.high - axes.low));
 }
 
-/* 1, 2 or 5 times a power of ten, for three to six ticks. */
-static double tick_step(double range) {
-    double power = pow(10, floor(log10(range / 6))), share = range / 6 / power;
+/* 1, 2 or 5 times a power of ten, for at most `steps` steps. */
+static double tick_step(double range, double steps) {
+    double power = pow(10, floor(log10(range / steps))), share = range / steps / power;
     return power * (share <= 1 ? 1 : share <= 2 ? 2 : share <= 5 ? 5 : 10);
 }
 
@@ -73,7 +73,7 @@ static void draw_level(FILE *svg, Axes axes, double value) {
 
 static void draw_levels(FILE *svg, Axes axes) {
     static const double PARTS[] = {1, 2, 5};
-    double range = axes.high - axes.low, step = tick_step(range);
+    double range = axes.high - axes.low, step = tick_step(range, 8);
     if (!axes.logarithmic) {
         for (long i = lround(ceil(axes.low / step)); (double)i * step <= axes.high; i++)
             draw_level(svg, axes, (double)i * step);
@@ -88,7 +88,7 @@ static void draw_levels(FILE *svg, Axes axes) {
 }
 
 static void draw_iterations(FILE *svg, Axes axes) {
-    double step = fmax(tick_step(axes.iterations), 1);
+    double step = fmax(tick_step(axes.iterations, 6), 1);
     const char *suffix = step >= 1e6 ? "M" : step >= 1e3 ? "k" : "";
     double unit = step >= 1e6 ? 1e6 : step >= 1e3 ? 1e3 : 1;
     for (long i = 0; (double)i * step <= axes.iterations; i++) {

@@ -21,7 +21,7 @@ static const Panel PANELS[] = {
     {"Quality and overfitting", "FID", NULL, LOGARITHMIC | IN_FIGURE, {CURVE_FID}, {0}},
     {NULL, "SWD", NULL, LOGARITHMIC | IN_FIGURE, {CURVE_SWD}, {0}},
     {NULL, "The gap in D's mean output", "training minus held-out images", IN_FIGURE, {CURVE_D_GAP}, {0}},
-    {"D's weights and gradients", "Weight norm", "sum of (2,1) norms, as stored", IN_FIGURE, {CURVE_WEIGHT_NORM}, {0}},
+    {"The discriminator", "Weight norm", "sum of (2,1) norms, as stored", IN_FIGURE, {CURVE_WEIGHT_NORM}, {0}},
     {NULL, "Weight norm", "after spectral normalisation", 0, {CURVE_WEIGHT_NORM_SPECTRAL}, {0}},
     {NULL, "Squared norm of dL/df", "", LOGARITHMIC | IN_FIGURE, {CURVE_DL_DF_REAL, CURVE_DL_DF_FAKE}, {"real", "fake"}},
     {NULL, "Squared norm of df/dx", "", LOGARITHMIC | IN_FIGURE, {CURVE_DF_DX_REAL, CURVE_DF_DX_FAKE}, {"real", "fake"}},

@@ -26,7 +26,7 @@ static const char HEAD[] =
     "table { border-collapse: collapse }\n"
     "th, td { text-align: left; vertical-align: top; padding: 4px 22px 4px 0;"
     " border-bottom: 1px solid #eee }\n"
-    "th { white-space: nowrap }\n"
+    "th, td { white-space: nowrap }\n"
     ".charts, .sheets { display: grid; grid-template-columns: repeat(auto-fill, minmax(320px, "
     "1fr)) }\n"
     ".sheets { gap: 12px }\n"
