@@ -7,7 +7,6 @@
 #include "io/metadata.h"
 #include "metrics/scores.h"
 #include "metrics/swd.h"
-#include "train/eval_batch.h"
 
 static const char IMAGES[] = "images"; /* as `nicegan data` writes them */
 
@@ -95,9 +94,10 @@ bool eval_measure_sampler(Sampler *sampler, const Measuring *measuring, Statisti
                              .count = measuring->count,
                              .label = ANY_CLASS,
                              .truncation = 1,
-                             .frames = 1};
-    long batch = measuring->batch;
-    long part = batch ? batch : SAMPLER_BLOCK * (long)measuring->tape->workers.threads;
+                             .frames = 1,
+                             .batch = measuring->batch};
+    long part =
+        request.batch ? request.batch : SAMPLER_BLOCK * (long)measuring->tape->workers.threads;
     uint8_t *bytes = memory_new(part, sampler_image_bytes(sampler), error);
     nicegan_loading state = {.total = request.count};
     bool done = bytes != NULL;
@@ -107,8 +107,7 @@ bool eval_measure_sampler(Sampler *sampler, const Measuring *measuring, Statisti
                                     measuring->data.user);
         Images images = {bytes, min_long(part, state.total - state.done),
                          sampler->architecture.size, false};
-        done = (batch ? eval_draw_batch(sampler, request.seed + state.done, batch, bytes, error)
-                      : sampler_draw(sampler, &request, state.done, images.count, bytes, error)) &&
+        done = sampler_draw(sampler, &request, state.done, images.count, bytes, error) &&
                gather(&(Gathering){measuring, statistics}, images, error);
     }
     free(bytes);

@@ -77,7 +77,7 @@ static bool write_sheet(const Run *run, Sampler *sampler, Error *error) {
     snprintf(name, sizeof name, SHEET_FORMAT, *run->gan.iteration);
     return path_join(folder, run->folder, SAMPLES_NAME, error) && folder_create(folder, error) &&
            path_join(path, folder, name, error) &&
-           gallery_write_sheet(sampler, &(SampleRequest){0, SHEET_IMAGES, ANY_CLASS, 1, 1}, path,
+           gallery_write_sheet(sampler, &(SampleRequest){0, SHEET_IMAGES, ANY_CLASS, 1, 1, 0}, path,
                                error);
 }
 

@@ -8,8 +8,10 @@
 
 enum { STANDING_BLOCKS = 16 };
 
-/* Large images go a few at a time, to save memory. This divides SAMPLER_BLOCK. */
-static long block_rows(const Sampler *sampler) {
+/* Large images go a few at a time, to save memory. Their number divides SAMPLER_BLOCK. */
+static long block_rows(const Sampler *sampler, const SampleRequest *request) {
+    if (request->batch)
+        return request->batch;
     return sampler->architecture.size > 64 ? SAMPLER_BLOCK / 4 : SAMPLER_BLOCK;
 }
 
@@ -18,7 +20,7 @@ static void draw_end(Sampler *sampler, const SampleRequest *request, long block,
                      Node **z, Node **classes) {
     const Architecture *shape = &sampler->architecture;
     Tape *tape = sampler->tape;
-    long labels[SAMPLER_BLOCK] = {0}, rows = block_rows(sampler);
+    long rows = block_rows(sampler, request), *labels = tape_take(tape, rows, sizeof *labels);
     *z = tape_input(tape, SHAPE(rows, shape->latent_dim));
     for (long row = 0; (*z)->data && row < rows; row++) {
         long seed = (block * rows + row) / request->frames + step;
@@ -42,9 +44,10 @@ static Node *record_block(Sampler *sampler, Network *net, const SampleRequest *r
     tape_reset(sampler->tape);
     draw_end(sampler, request, block, 0, &z, &classes);
     if (request->frames > 1) {
-        double from[SAMPLER_BLOCK], to[SAMPLER_BLOCK];
-        long rows = block_rows(sampler);
-        for (long row = 0; row < rows; row++) {
+        long rows = block_rows(sampler, request);
+        double *from = tape_take(sampler->tape, rows, sizeof *from),
+               *to = tape_take(sampler->tape, rows, sizeof *to);
+        for (long row = 0; to && row < rows; row++) {
             double t =
                 (double)((block * rows + row) % request->frames) / (double)(request->frames - 1);
             from[row] = sin((1 - t) * M_PI_2);
@@ -99,9 +102,9 @@ static void quantise(const float *pixels, long count, uint8_t *restrict bytes) {
 bool sampler_draw(Sampler *sampler, const SampleRequest *request, long first, long count,
                   uint8_t *images, Error *error) {
     long at = request->seed * request->frames + first, end = at + count;
-    long length = sampler_image_bytes(sampler), rows = block_rows(sampler);
+    long length = sampler_image_bytes(sampler), rows = block_rows(sampler, request);
     while (at < end) {
-        Network net = averaged_generator(sampler, MODE_SAMPLING);
+        Network net = averaged_generator(sampler, request->batch ? MODE_GATHERING : MODE_SAMPLING);
         Node *result = tape_keep(record_block(sampler, &net, request, at / rows));
         if (!tape_run(sampler->tape, error))
             return false;

@@ -25,6 +25,8 @@ typedef struct {
     long label;        /* ANY_CLASS gives each seed itself modulo the number of classes */
     double truncation; /* scales z, or w's distance from its mean */
     long frames;       /* for each seed; more than 1 go from it to the next seed, both included */
+    long batch; /* if not 0, batch norms take the statistics of each so many images, as in training
+                 */
 } SampleRequest;
 
 static inline long sampler_image_bytes(const Sampler *sampler) {
