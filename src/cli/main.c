@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/group.h"
 #include "base/machine.h"
 #include "base/memory.h"
 #include "base/spelling.h"
@@ -126,6 +127,7 @@ int main(int argc, char **argv) {
         perror("nicegan: cannot write to standard output");
         status = NICEGAN_FAILED;
     }
+    group_finish(status);
     if (machine_limits_addresses()) /* exit would wait for OpenBLAS's threads, which may be stuck */
         _Exit(status);
     return status;

@@ -3,10 +3,12 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/random.h"
 #include "io/checkpoint.h"
 #include "io/metadata.h"
 #include "io/output.h"
 #include "io/safetensors.h"
+#include "method/adam.h"
 #include "method/nice.h"
 #include "oracle/replay.h"
 #include "oracle/results.h"
@@ -205,6 +207,20 @@ static bool write_cases(CaseWriter *writer, Error *error) {
     return done;
 }
 
+/* StyleGAN2's biases and noise strengths, and attention's gamma, begin at zero. That would hide
+ * whole paths from a port's check, and put a cutout's pixels exactly on a kink. */
+static void move_off_zero(Gan *gan) {
+    const Architecture *shape = &gan->settings.architecture;
+    Network any = gan_network(gan, "");
+    for (long i = 0; i < gan->state.count && (model_of(shape)->style_based || shape->attention);
+         i++) {
+        Tensor *tensor = gan->state.tensors[i];
+        if (adam_moment(&any, tensor->name, 'm') && tensor_get(tensor, 0) == 0)
+            random_fill_normal(random_stream(gan->settings.seed, 0, tensor->name), 0.1, tensor,
+                               &gan->tape->workers);
+    }
+}
+
 static bool open_state(CaseWriter *writer, const char *const *options, Error *error) {
     const char *path = writer->checkpoint_file;
     if (!open_gan(writer, DTYPE_F32, path ? &writer->checkpoint : NULL, error)) {
@@ -212,6 +228,8 @@ static bool open_state(CaseWriter *writer, const char *const *options, Error *er
             error_add_context(error, path);
         return false;
     }
+    if (!path)
+        move_off_zero(&writer->gan);
     if (options_given(options, "beta"))
         *writer->gan.beta = writer->recipe.settings.beta;
     return true;

@@ -100,6 +100,8 @@ bool compare_sets(const TensorSet *expected, const TensorSet *actual, CompareOpt
                    .actual = actual,
                    .options = options,
                    .piece = says(expected, "step", "piece"),
+                   .demodulated = says(expected, "piece", "modulated_conv") ||
+                                  says(expected, "piece", "modulated_conv_up"),
                    .d_step = says(expected, "step", "d"),
                    .clear_of_kinks = says(expected, "kinks", "clear"),
                    .largest_gradient = largest_gradient(expected)};

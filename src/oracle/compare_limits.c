@@ -9,6 +9,7 @@ typedef enum {
     CLASS_EXACT,
     CLASS_PIECE,
     CLASS_PIECE_GRADIENT,
+    CLASS_DEMODULATED_GRADIENT,
     CLASS_FORWARD,
     CLASS_CLEAR_GRADIENT,
     CLASS_GRADIENT,
@@ -28,6 +29,8 @@ static const struct {
     [CLASS_EXACT]          = {"exact",          {0,    0,    0,    0}},
     [CLASS_PIECE]          = {"piece",          {1e-9, 2e-5, 2e-3, 2e-2}},
     [CLASS_PIECE_GRADIENT] = {"piece gradient", {1e-9, 2e-5, 4e-3, 2e-2}},
+    [CLASS_DEMODULATED_GRADIENT] =
+                      {"demodulated gradient",  {1e-9, 2e-5, 2e-2, 8e-2}},
     [CLASS_FORWARD]        = {"forward",        {1e-9, 7e-5, 8e-3, 7e-2}},
     [CLASS_CLEAR_GRADIENT] = {"clear gradient", {1e-9, 2e-4}},
     [CLASS_GRADIENT]       = {"gradient",       {1e-9, 4e-2, 7e-1, 9e-1}},
@@ -91,15 +94,29 @@ static bool is_later(const Judge *judge, const char *name) {
 /* Batch statistics, running means and power iterations belong to the forward pass. */
 static bool is_state(const char *name) {
     return starts_with(name, "new.") && !ends_with(name, ".u0") && !strstr(name, ".stored_") &&
-           !ends_with(name, ".w_avg") && !starts_with(name, "new.lecam.") &&
-           !starts_with(name, "new.path.");
+           !ends_with(name, ".w_avg") && !starts_with(name, "new.lecam.");
 }
 
-static Class gradient_class(const Judge *judge, const Tensor *want, double norm) {
-    if (is_zero_gradient(judge, want, norm))
-        return CLASS_ZERO_GRADIENT;
+/* R1 and path length are functions of a gradient, and move as it does. */
+static bool is_penalty(const Judge *judge, const char *name) {
+    char penalty[NAME_SIZE];
+    const char *last = strrchr(name, '.');
+    snprintf(penalty, sizeof penalty, "%.*s.penalty", last ? (int)(last - name) : 0, name);
+    return strcmp(name, "new.path.mean") == 0 || ends_with(name, ".gradient") ||
+           ends_with(name, ".length") ||
+           ((ends_with(name, ".penalty") || ends_with(name, ".total")) &&
+            tensor_set_find(judge->expected, penalty));
+}
+
+/* A scalar's gradient is one sum of terms of both signs, which a coarse format cannot resolve. */
+static bool is_unresolved(const Judge *judge, const char *name) {
+    return judge->options.profile > PROFILE_F32 && !judge->piece &&
+           (strstr(name, ".noise_strength") || strstr(name, ".gamma"));
+}
+
+static Class gradient_class(const Judge *judge, const Tensor *want) {
     if (judge->piece)
-        return CLASS_PIECE_GRADIENT;
+        return judge->demodulated ? CLASS_DEMODULATED_GRADIENT : CLASS_PIECE_GRADIENT;
     if (is_later(judge, want->name))
         return CLASS_LATER_GRADIENT;
     return is_clear(judge) ? CLASS_CLEAR_GRADIENT : CLASS_GRADIENT;
@@ -108,8 +125,10 @@ static Class gradient_class(const Judge *judge, const Tensor *want, double norm)
 static Class class_of(const Judge *judge, const Tensor *want, double norm) {
     if (want->dtype == DTYPE_I64 || want->dtype == DTYPE_U8)
         return CLASS_EXACT;
-    if (is_gradient(want->name))
-        return gradient_class(judge, want, norm);
+    if (is_gradient(want->name) && is_zero_gradient(judge, want, norm))
+        return CLASS_ZERO_GRADIENT;
+    if (is_gradient(want->name) || is_penalty(judge, want->name))
+        return gradient_class(judge, want);
     if (judge->piece)
         return CLASS_PIECE;
     if (is_state(want->name) || is_r(want->name))
@@ -121,11 +140,16 @@ static Class class_of(const Judge *judge, const Tensor *want, double norm) {
  * rounding errors stay the size of a feature's. */
 static double score_floor(const Judge *judge, const Tensor *want) {
     const char *name = want->name, *scope = strchr(name, '.'), *last = strrchr(name, '.');
-    if (!ends_with(name, ".score") && !ends_with(name, ".adversarial") &&
+    bool anchor = starts_with(name, "new.lecam.") && !ends_with(name, ".weight");
+    if (!anchor && !ends_with(name, ".score") && !ends_with(name, ".adversarial") &&
         !ends_with(name, ".lecam") && !ends_with(name, ".total"))
         return 0;
     char features[NAME_SIZE];
-    snprintf(features, sizeof features, "out%.*s.f1", (int)(last - scope), scope);
+    if (anchor)
+        snprintf(features, sizeof features, "out.%s%sf1", judge->schedule.count ? "d1." : "",
+                 judge->settings.accumulate > 1 ? "p1." : "");
+    else
+        snprintf(features, sizeof features, "out%.*s.f1", (int)(last - scope), scope);
     const Tensor *f1 = tensor_set_find(judge->expected, features);
     if (!f1)
         return 0;
@@ -146,6 +170,8 @@ static double least_divisor(const Judge *judge, const Tensor *want, Class class,
     double floor = GRADIENT_FLOOR * judge->largest_gradient;
     if (class == CLASS_ZERO_GRADIENT)
         return floor;
+    if (is_gradient(want->name) && is_unresolved(judge, want->name))
+        return judge->largest_gradient;
     if (is_gradient(want->name))
         return fmin(floor, norm * MOST_EXCUSED / limit_of(judge, want->name, class));
     if (is_r(want->name) ||
@@ -157,8 +183,9 @@ static double least_divisor(const Judge *judge, const Tensor *want, Class class,
 Tolerance tolerance_of(const Judge *judge, const Tensor *want) {
     double norm = tensor_norm(want);
     Class class = class_of(judge, want, norm);
-    bool has_scale =
-        is_gradient(want->name) && class != CLASS_ZERO_GRADIENT && class != CLASS_EXACT;
+    bool has_scale = is_gradient(want->name) && class != CLASS_ZERO_GRADIENT &&
+                     class != CLASS_EXACT && !is_unresolved(judge, want->name) &&
+                     !is_decayed_moment(judge, want->name);
     return (Tolerance){CLASSES[class].name, fmax(norm, least_divisor(judge, want, class, norm)),
                        limit_of(judge, want->name, class),
                        has_scale ? SCALE_LIMIT[judge->options.profile] : 0};

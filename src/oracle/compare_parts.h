@@ -25,11 +25,18 @@ typedef struct {
     const TensorSet *expected, *actual;
     CompareOptions options;
     Settings settings;
-    bool piece, d_step; /* the case's step */
-    Schedule schedule;  /* every step that an iteration may have; none for other cases */
+    bool piece, demodulated, d_step; /* the case's step */
+    Schedule schedule; /* every step that an iteration may have; none for other cases */
     bool clear_of_kinks;
     double largest_gradient;
 } Judge;
+
+/* With weight decay, Adam's m is the gradient plus a term that is exact. */
+static inline bool is_decayed_moment(const Judge *judge, const char *name) {
+    return ends_with(name, ".m") &&
+           ((starts_with(name, "new.adam.D.") && judge->settings.weight_decay_d > 0) ||
+            (starts_with(name, "new.adam.G.") && judge->settings.weight_decay_g > 0));
+}
 
 /* compare_measure.c */
 

@@ -4,6 +4,7 @@
 #include <math.h>
 #include <stdio.h>
 
+#include "base/memory.h"
 #include "method/adam.h"
 #include "models/state.h"
 #include "oracle/compare_parts.h"
@@ -78,21 +79,25 @@ static double square_slack(double gradient, double off, Adam rule) {
     return 2 * off * (2 * gradient + off) * (1 - rule.beta2);
 }
 
-/* `want` is the parameter's new value or its average; or, if `square`, its v. */
+/* `want` is the parameter's new value or its average; or with a `moment`, its 'm' or 'v'. */
 static void add_adam_slack(const Judge *judge, const Tensor *want, const char *parameter,
-                           bool square, double *slack) {
+                           char moment, double *slack) {
     Adam rule = adam_rule(&judge->settings, parameter[0] == 'D');
     double reach = adam_reach(judge, parameter[0] == 'D', rule);
     const Tensor *value = next_expected(&(Causes){judge, "new", parameter, false, 0});
     bool decays = rule.decay > 0 && value && shape_equal(value->shape, want->shape);
+    /* The decay acted on the old values, of which only the new are at hand. */
+    double drift = rule.decay * reach * (double)max_long(judge->schedule.count, 1);
     Causes gradients = {judge, "grad", parameter, false, 0};
     for (Cause cause; next_cause(&gradients, &cause);) {
         long count = shape_equal(cause.want->shape, want->shape) ? shape_count(want->shape) : 0;
         for (long i = 0; i < count; i++) {
             double decay = decays ? rule.decay * tensor_get(value, i) : 0;
             double gradient = fabs(tensor_get(cause.want, i) + decay), off = doubt(&cause, i);
-            slack[i] +=
-                square ? square_slack(gradient, off, rule) : weight_slack(gradient, off, reach);
+            if (moment)
+                slack[i] += moment == 'm' ? off : square_slack(gradient + drift, off, rule);
+            else
+                slack[i] += weight_slack(fmax(gradient - drift, 0), off, reach);
         }
     }
 }
@@ -151,17 +156,18 @@ void add_slack(const Judge *judge, const Tensor *want, double *slack) {
     const char *name = want->name;
     char parameter[NAME_SIZE];
     bool scalar = shape_count(want->shape) == 1;
-    if (starts_with(name, "new.adam.") && ends_with(name, ".v")) {
+    if ((starts_with(name, "new.adam.") && ends_with(name, ".v")) ||
+        is_decayed_moment(judge, name)) {
         snprintf(parameter, sizeof parameter, "%.*s",
                  (int)(strlen(name) - strlen("new.adam.v")) - 1, name + strlen("new.adam."));
-        add_adam_slack(judge, want, parameter, true, slack);
+        add_adam_slack(judge, want, parameter, name[strlen(name) - 1], slack);
     } else if (judge->options.profile == PROFILE_F64) {
         return; /* its noise is far below Adam's epsilon, and moves no sign */
     } else if (starts_with(name, "new.G_ema.")) {
         snprintf(parameter, sizeof parameter, "G.%s", name + strlen("new.G_ema."));
-        add_adam_slack(judge, want, parameter, false, slack);
+        add_adam_slack(judge, want, parameter, 0, slack);
     } else if (starts_with(name, "new.G.") || starts_with(name, "new.D.")) {
-        add_adam_slack(judge, want, name + strlen("new."), false, slack);
+        add_adam_slack(judge, want, name + strlen("new."), 0, slack);
     } else if (scalar && is_r(name)) {
         slack[0] += sign_slack(judge, name).of_mean;
     } else if (scalar && strcmp(name, "new.beta") == 0) {
