@@ -115,7 +115,9 @@ typedef struct {
 typedef int (*nicegan_watcher)(const nicegan_run *run, const nicegan_progress *progress,
                                void *user);
 
-/* `nicegan train`. `watcher` may be NULL; it is not called for a run that is already finished. */
+/* `nicegan train`. `watcher` may be NULL; it is not called for a run that is already finished.
+ * If the library was built with MPI and the caller has started MPI, every rank must call this, and
+ * one on which it fails must abort the job: see docs/mpi.md. */
 nicegan_status nicegan_train(const char *const *options, nicegan_watcher watcher, void *user,
                              nicegan_error *error);
 

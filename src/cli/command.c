@@ -34,6 +34,7 @@ static bool parse_option(const Command *command, char ***argv, const char **pair
 bool command_parse(const Command *command, char **argv, Arguments *arguments, Error *error) {
     const char **pair = arguments->options;
     int operands = 0;
+    bool repeats = command->operands[0] && strstr(command->operands[0], "...");
     for (; *argv; argv++) {
         const char *word = *argv;
         if (strncmp(word, "--", 2) == 0) {
@@ -43,7 +44,7 @@ bool command_parse(const Command *command, char **argv, Arguments *arguments, Er
         } else if (word[0] == '-' && isalpha((unsigned char)word[1])) {
             return find_option(command, word + 1, error) &&
                    FAIL_INPUT(error, "unknown option %s; did you mean -%s?", word, word);
-        } else if (operands < MAX_OPERANDS && command->operands[operands]) {
+        } else if (repeats || (operands < MAX_OPERANDS && command->operands[operands])) {
             arguments->operands[operands++] = word;
         } else {
             return FAIL_INPUT(error, "unexpected argument '%s'; see nicegan %s --help", word,

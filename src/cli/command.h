@@ -7,14 +7,14 @@
 enum { MAX_OPERANDS = 2, MAX_GROUPS = 4 };
 
 typedef struct {
-    const char *operands[MAX_OPERANDS];
-    const char **options; /* pairs, as the library takes them */
+    const char **operands; /* then NULLs */
+    const char **options;  /* pairs, as the library takes them */
 } Arguments;
 
 typedef struct {
     const char *name, *summary;
     const char *usage, *examples;
-    const char *operands[MAX_OPERANDS]; /* their names */
+    const char *operands[MAX_OPERANDS]; /* their names; a lone "NAME..." may repeat */
     int optional_operands;              /* the last so many may be absent */
     const Option *tables[MAX_GROUPS];
     /* For help: the options that apply unless given, over the tables' fallbacks. May be NULL. */
@@ -22,7 +22,7 @@ typedef struct {
     nicegan_status (*run)(const Arguments *arguments, Error *error);
 } Command;
 
-/* Splits `argv`, which it changes. arguments->options must have room for two per word and one more.
+/* Splits `argv`, which it changes. `arguments` must have room for all of it, and start as NULLs.
  */
 bool command_parse(const Command *command, char **argv, Arguments *arguments, Error *error);
 

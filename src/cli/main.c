@@ -53,41 +53,14 @@ static const Command *find_command(const char *name, Error *error) {
     return NULL;
 }
 
-/* For an operand such as "RUN...", of a command that has no flags. All its words go to `list`, and
- * only the first stays in argv. */
-static void take_operands(char **argv, const char **list) {
-    char **kept = argv;
-    long count = 0;
-    for (bool is_value = false; *argv; argv++) {
-        bool is_operand = !is_value && **argv != '-';
-        is_value = !is_value && **argv == '-' && !strchr(*argv, '=');
-        if (is_operand)
-            list[count++] = *argv;
-        if (!is_operand || count == 1)
-            *kept++ = *argv;
-    }
-    *kept = NULL;
-}
-
-/* A list of operands follows the NULL that ends the options. */
-static bool parse(const Command *command, int argc, char **argv, Arguments *arguments,
-                  Error *error) {
-    const char **list = arguments->options + 2L * argc + 1, **end = arguments->options;
-    if (command->operands[0] && strstr(command->operands[0], "..."))
-        take_operands(argv, list);
-    if (!command_parse(command, argv, arguments, error))
-        return false;
-    while (*end)
-        end++;
-    memmove(end + 1, list, (argc + 1) * sizeof *list);
-    return true;
-}
-
 static nicegan_status run_command(const Command *command, int argc, char **argv, Error *error) {
-    Arguments arguments = {.options = memory_new(3 * argc + 2, sizeof(char *), error)};
-    nicegan_status status = arguments.options && parse(command, argc, argv, &arguments, error)
-                                ? command->run(&arguments, error)
-                                : error->status;
+    Arguments arguments = {memory_new(argc + MAX_OPERANDS, sizeof(char *), error),
+                           memory_new(2 * argc + 1, sizeof(char *), error)};
+    nicegan_status status =
+        arguments.operands && arguments.options && command_parse(command, argv, &arguments, error)
+            ? command->run(&arguments, error)
+            : error->status;
+    free(arguments.operands);
     free(arguments.options);
     return status;
 }

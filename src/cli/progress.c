@@ -20,6 +20,8 @@ static void begin(Meter *meter, const nicegan_run *run, const nicegan_progress *
             progress->iteration ? "Resuming on" : "Training on", run->images,
             run->images == 1 ? "" : "s", run->classes, run->classes == 1 ? "" : "es", run->kernels,
             run->threads, run->threads == 1 ? "" : "s");
+    if (group_of_job().size > 1)
+        fprintf(stderr, "Each batch is shared among %d ranks\n", group_of_job().size);
     if (!run->eval_every)
         return;
     fprintf(stderr, "Measuring every %ld iteration%s", run->eval_every,

@@ -3,10 +3,7 @@
 #include "cli/command.h"
 
 static nicegan_status run(const Arguments *arguments, Error *error) {
-    /* The runs follow the NULL that ends the options: see main.c. */
-    const char *const *runs = arguments->options;
-    while (*runs++)
-        continue;
+    const char *const *runs = arguments->operands;
     nicegan_status status = nicegan_report(runs, arguments->options, error);
     char buffer[PATH_SIZE];
     if (status == NICEGAN_OK)

@@ -31,15 +31,17 @@ typedef struct {
     Meter meter;
     const char *folder;
     long done, iterations, best;
+    bool silent; /* on every rank but the first */
 } Watch;
 
 static int watch(const nicegan_run *run, const nicegan_progress *progress, void *user) {
     Watch *seen = user;
     if (progress->loading)
-        return loading_watch(run, progress, &seen->loading);
+        return !seen->silent && loading_watch(run, progress, &seen->loading);
     if (!seen->folder)
         catch_stop_signals();
-    meter_update(&seen->meter, run, progress);
+    if (!seen->silent)
+        meter_update(&seen->meter, run, progress);
     seen->folder = run->folder; /* one of argv's strings */
     seen->done = progress->iteration;
     seen->best = progress->best_iteration;
@@ -48,11 +50,12 @@ static int watch(const nicegan_run *run, const nicegan_progress *progress, void 
 }
 
 static nicegan_status run(const Arguments *arguments, Error *error) {
-    Watch seen = {0};
+    group_start();
+    Watch seen = {.silent = group_of_job().rank > 0};
     nicegan_status status = nicegan_train(arguments->options, watch, &seen, error);
     loading_finish(&seen.loading);
     meter_finish(&seen.meter);
-    if (status != NICEGAN_OK)
+    if (status != NICEGAN_OK || seen.silent)
         return status;
     if (!seen.folder)
         fputs("This run is finished. A larger --iters makes it go on.\n", stderr);
