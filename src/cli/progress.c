@@ -6,6 +6,7 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include "base/group.h"
 #include "base/parallel.h"
 #include "metrics/scores.h"
 
