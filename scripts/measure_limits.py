@@ -3,6 +3,7 @@
 
 The float64 replay is the truth. Measured against it: the tuned float32 path, and the PyTorch port
 in float32, in TF32 (emulated, on a CPU) and under bf16 autocast. Exits 1 if any of them fails.
+The limits come from BigGAN at 32x32. --others shows how the other networks fare under them.
 """
 
 import argparse
@@ -16,6 +17,7 @@ from pathlib import Path
 
 import torch
 
+from goldens import pieces, variants
 from port.case import Case
 from port.random_case import random_case
 from port.replay import replay
@@ -102,10 +104,11 @@ def full_cases(program: Program, path: Path) -> Iterator[str]:
             yield f"width {width}, step {step}"
 
 
-def golden_cases(path: Path) -> Iterator[str]:
+def golden_cases(path: Path, others: bool) -> Iterator[str]:
     for golden in sorted(GOLDEN.glob("*.case.safetensors")):
-        Case.load(golden).save(path)
-        yield golden.name
+        if (golden.name.partition(".")[0] in pieces.OTHERS | variants.RECIPES) == others:
+            Case.load(golden).save(path)
+            yield golden.name
 
 
 def reports(program: Program, case: Path, device: str) -> Iterator[tuple[str, Report]]:
@@ -161,7 +164,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     add_program_option(parser)
     parser.add_argument("--count", type=int, default=120, help="small cases (default: 120)")
-    parser.add_argument("--variants", type=int, default=44, help="other networks' (default: 44)")
+    parser.add_argument(
+        "--others", type=int, default=0, metavar="N", help="instead, N cases of the other networks"
+    )
     parser.add_argument("--seed", type=int, default=0, help="that of the first small case")
     parser.add_argument("--quick", action="store_true", help="leave out the full-size cases")
     parser.add_argument("--device", choices=("cpu", "cuda"), default="cpu", help="the port's")
@@ -172,10 +177,10 @@ def main() -> None:
     failed, set_aside = [], []
     with tempfile.TemporaryDirectory() as scratch:
         path = Path(scratch) / "case"
-        seeds = range(args.seed, args.seed + args.count)
-        families = [golden_cases(path), small_cases(args.program, path, seeds)]
-        families += [variant_cases(args.program, path, range(args.seed, args.seed + args.variants))]
-        families += [] if args.quick else [full_cases(args.program, path)]
+        seeds = range(args.seed, args.seed + (args.others or args.count))
+        families = [golden_cases(path, others=args.others > 0)]
+        families += [(variant_cases if args.others else small_cases)(args.program, path, seeds)]
+        families += [] if args.quick or args.others else [full_cases(args.program, path)]
         for label in (label for family in families for label in family):
             for name, report in reports(args.program, path, args.device):
                 if crossed_a_hinge(report):

@@ -209,7 +209,7 @@ def ada() -> Golden:
     return checked(piece("ada", inputs, {"ada.p": torch.tensor(0.75, dtype=torch.float64)}))
 
 
-RECIPES: dict[str, Callable[[], Golden]] = {
+BIGGAN32: dict[str, Callable[[], Golden]] = {
     "op-conv3x3": partial(conv, "conv3x3", (2, 3, 5, 7), 4),
     "op-conv3x3-wide": partial(conv, "conv3x3", (2, 32, 3, 5), 32),
     "op-conv1x1": partial(conv, "conv1x1", (2, 3, 5, 7), 4, kernel=1),
@@ -234,6 +234,8 @@ RECIPES: dict[str, Callable[[], Golden]] = {
     "block-d_block_2": partial(d_block, 2, (2, 5, 6, 8)),
     "block-d_block_3": partial(d_block, 3, (2, 5, 3, 7)),
     "block-head": head,
+}
+OTHERS: dict[str, Callable[[], Golden]] = {
     "op-omni": partial(omni, "omni"),
     "op-omni_g": partial(omni, "omni_g"),
     "op-logistic": logistic,
@@ -254,3 +256,4 @@ RECIPES: dict[str, Callable[[], Golden]] = {
     "op-diffaugment": diffaugment,
     "op-ada": ada,
 }
+RECIPES = BIGGAN32 | OTHERS
