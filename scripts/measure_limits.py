@@ -42,7 +42,7 @@ VARIANTS: list[tuple[str, Options]] = [
 ]
 PROFILES = {"tuned": "f32", "f32": "f32", "tf32": "tf32", "bf16": "bf16"}  # by implementation
 CLASSES = (
-    *("piece", "piece gradient", "forward", "clear gradient", "gradient"),
+    *("piece", "piece gradient", "demodulated gradient", "forward", "clear gradient", "gradient"),
     *("later forward", "later gradient", "gradient scale", "zero gradient", "state"),
 )
 
