@@ -533,17 +533,18 @@ START_TEST(adam_matches_its_definition) {
     for (int index = 0; next_backend(&rig, &index); release(&rig)) {
         Tensor g = normal(&rig, COUNT), value = normal(&rig, COUNT), m = normal(&rig, COUNT);
         Tensor v = blank(&rig, COUNT);
-        double *want = zeros(&rig, COUNT);
+        double *want = zeros(&rig, COUNT), *want_m = zeros(&rig, COUNT);
         for (long i = 0; i < COUNT; i++) {
             tensor_put(&v, i, 0.25);
             double decayed = tensor_get(&g, i) + 0.7 * tensor_get(&value, i);
-            double first = 0.5 * tensor_get(&m, i) + 0.5 * decayed;
+            want_m[i] = decayed;
             double second = 0.9 * 0.25 + 0.1 * decayed * decayed;
-            want[i] = tensor_get(&value, i) - 2 * (first / 0.875) / (sqrt(second / 0.271) + 0.3);
+            want[i] = tensor_get(&value, i) - 2 * decayed / (sqrt(second / 0.271) + 0.3);
         }
-        rig.backend->kernels->adam(&rig.workers, &(Adam){2, 0.5, 0.9, 0.3, 0.7, 3, COUNT, g.data,
-                                                         value.data, m.data, v.data});
+        rig.backend->kernels->adam(
+            &rig.workers, &(Adam){2, 0.9, 0.3, 0.7, 3, COUNT, g.data, value.data, m.data, v.data});
         expect_close(&rig, "adam", value, want);
+        expect_close(&rig, "adam's m", m, want_m);
     }
 }
 END_TEST

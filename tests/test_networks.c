@@ -1,8 +1,10 @@
 /* Each network and remedy: its size, its gradients, and that it trains, resumes and samples. */
 #include <math.h>
+#include <stdlib.h>
 
 #include "base/memory.h"
-#include "method/objective.h"
+#include "faults.h"
+#include "method/step.h"
 #include "program.h"
 #include "train/estimate.h"
 
@@ -49,7 +51,8 @@ static const struct {
     {{"size", "128"}, "this model has 32 and 64"},
     {{STYLE, "size", "48"}, "stylegan2 has 32, 64, 128 and 256"},
     {{STYLE, "channel-base", "32"}, "leaves no channel"},
-    {{STYLE, "init", "ortho"}, "no choice of attention"},
+    {{STYLE, "init", "ortho"}, "only biggan and omnigan have a choice of init"},
+    {{STYLE, "attention", "8"}, "only biggan and omnigan have attention"},
     {{STYLE, "noise-blocks", "3-5"}, "this discriminator has 4 blocks"},
     {{"size", "64", "width", "24"}, "a multiple of 16"},
     {{"size", "64", "width", "16", "latent-dim", "4"}, "at least 5"},
@@ -208,6 +211,137 @@ START_TEST(defaults_follow_the_model_and_the_size) {
 }
 END_TEST
 
+START_TEST(a_presets_decay_beats_the_models_half_life) {
+    ck_assert_double_eq(chosen(LIST("preset", "demo", "model", "stylegan2")).ema_half_life, 0);
+    ck_assert_double_eq(chosen(LIST("ema-half-life", "9", "ema-decay", "0.5")).ema_half_life, 9);
+}
+END_TEST
+
+/* Parts of one image would have no minibatch deviation, and parts of two poor batch norms. */
+START_TEST(a_presets_parts_keep_their_size) {
+    ck_assert_int_eq(chosen(LIST("preset", "low-shot")).accumulate, 8);
+    ck_assert_int_eq(chosen(LIST("preset", "low-shot", "batch", "8")).accumulate, 1);
+    ck_assert_int_eq(chosen(LIST("preset", "low-shot", "batch", "3")).accumulate, 1);
+    ck_assert_int_eq(chosen(LIST("preset", "imagenet", "batch", "2048")).accumulate, 64);
+    ck_assert_int_eq(chosen(LIST("preset", "imagenet", "batch", "70")).accumulate, 2);
+    ck_assert_int_eq(chosen(LIST("preset", "ffhq", "batch", "8", "accumulate", "4")).accumulate, 4);
+    ck_assert_int_eq(chosen(LIST("batch", "256")).accumulate, 1);
+}
+END_TEST
+
+/* A batch too large for the machine must be refused before its images fill the memory. */
+START_TEST(a_plan_counts_the_inputs_but_draws_none) {
+    Error error;
+    Settings settings = settings_with(LIST("width", "1", "batch", "500"));
+    Tape *tape = new_tape(DTYPE_F32, "auto", 1);
+    Gan gan;
+    Cost cost;
+    ASSERT_OK(gan_open(&gan, &settings, tape, NULL, GAN_OUTLINE, &error), error);
+    tape_reset(tape);
+    float *z = tape_constant(tape, SHAPE(500, 128), 7)->data; /* where each step's z will lie */
+    ASSERT_OK(iteration_cost(&gan, &cost, &error), error);
+    ck_assert_uint_gt(cost.inputs, 500L * 3 * 32 * 32 * sizeof(float));
+    ck_assert_ptr_eq(tape->nodes[0]->data, z);
+    ck_assert_float_eq(*z, 7);
+    gan_close(&gan);
+    tape_free(tape);
+}
+END_TEST
+
+// clang-format off
+static const struct {
+    int network;
+    const char *name;
+    double mean, deviation;
+} FIRST_VALUES[] = {
+    {0, "G.linear.weight", 0, 0.02},
+    {0, "G.linear.bias", 0, 0.05103}, /* uniform within 1 / sqrt(128) */
+    {0, "G.linear.u0", 0, 1},
+    {0, "G.blocks.0.0.bn1.gain.weight", 0, 0.02},
+    {0, "G.blocks.0.0.bn1.stored_var", 1, 0},
+    {0, "G.output_layer.0.gain", 1, 0},
+    {0, "G.output_layer.0.bias", 0, 0},
+    {0, "D.blocks.0.0.conv1.bias", 0, 0.1111}, /* within 1 / sqrt(27) */
+    {0, "D.embed.weight", 0, 0.02},
+    {1, "G.shared.weight", 0, 0.08839}, /* orthonormal rows of 128 */
+    {1, "G.blocks.3.0.bn2.bias.weight", 0, 0.08085}, /* of 128 + 25 */
+    {1, "D.blocks.2.1.gamma", 0, 0},
+    {2, "G.mapping.embed.weight", 0, 1},
+    {2, "G.mapping.fc1.weight", 0, 100},
+    {2, "G.mapping.fc1.bias", 0, 0},
+    {2, "G.synthesis.b4.const", 0, 1},
+    {2, "G.synthesis.b8.conv0.weight", 0, 1},
+    {2, "G.synthesis.b8.conv0.affine.weight", 0, 1},
+    {2, "G.synthesis.b8.conv0.affine.bias", 1, 0},
+    {2, "G.synthesis.b8.conv0.noise_strength", 0, 0},
+    {2, "G.synthesis.b32.conv1.noise_const", 0, 1},
+    {2, "G.synthesis.b8.torgb.affine.bias", 1, 0},
+    {2, "D.b32.conv0.bias", 0, 0},
+    {2, "D.b4.fc.weight", 0, 1},
+    {2, "D.mapping.fc7.weight", 0, 100},
+};
+// clang-format on
+
+/* Goldens bring their own weights, so they cannot see these. The limits are 4 standard errors. */
+START_TEST(first_values_are_the_published_ones) {
+    static const char *const NETWORKS[][9] = {
+        {"width", "64"},
+        {"size", "64", "width", "64", "init", "ortho", "attention", "8"},
+        {STYLE, "width", "32"}};
+    Error error;
+    Settings settings = settings_with(NETWORKS[_i]);
+    settings.noise_blocks.last = 3;
+    Tape *tape = new_tape(DTYPE_F32, "auto", 1);
+    Gan gan;
+    ASSERT_OK(gan_open(&gan, &settings, tape, NULL, GAN_FOR_STEP, &error), error);
+    for (long row = 0; row < COUNT_OF(FIRST_VALUES); row++) {
+        if (FIRST_VALUES[row].network != _i)
+            continue;
+        const Tensor *tensor = tensor_set_find(&gan.state, FIRST_VALUES[row].name);
+        ck_assert_msg(tensor, "%s is missing", FIRST_VALUES[row].name);
+        double count = (double)shape_count(tensor->shape), sum = 0, squares = 0;
+        for (long i = 0; i < (long)count; i++) {
+            double offset = tensor_get(tensor, i) - FIRST_VALUES[row].mean;
+            sum += offset;
+            squares += offset * offset;
+        }
+        double want = FIRST_VALUES[row].deviation, got = sqrt(squares / count);
+        ck_assert_msg(fabs(sum / count) <= 4 * want / sqrt(count) &&
+                          fabs(got - want) <= 4 * want / sqrt(2 * count),
+                      "%s is off by %g, with deviation %g", tensor->name, sum / count, got);
+    }
+    gan_close(&gan);
+    tape_free(tape);
+}
+END_TEST
+
+/* Memory comes in blocks, so a real shortage strikes at few places. Here the list of nodes fails to
+ * grow at any chosen node, after which all the models' code runs on placeholders. */
+START_TEST(recording_can_fail_at_any_node) {
+    Error error;
+    const char *all[MOST_OPTIONS];
+    Settings settings = chosen(joined(all, LIST("width", "4", "batch", "2"), RECIPES[_i]));
+    Tape *tape = new_tape(DTYPE_F32, "auto", 1);
+    Gan gan;
+    Draws draws = {.generate = true, .scope = "", .unfilled = true};
+    long stride = getenv("NICEGAN_EVERY_FAULT") ? 1 : 37;
+    ASSERT_OK(gan_open(&gan, &settings, tape, NULL, GAN_OUTLINE, &error), error);
+    for (StepKind kind = 0; kind < STEP_KINDS; kind++)
+        for (long node = 0, count = 1; node < count && step_interval(&settings, kind);
+             node += stride) {
+            tape->capacity = node ? node : tape->capacity; /* the first pass takes the count */
+            fault_arm(node ? FAULT_ALLOCATION : FAULT_NONE, 0);
+            Objective step = objective_record(&gan, kind, 1, &draws);
+            node_list_grad(step.total, &trained_network(&step)->parameters);
+            ck_assert_int_eq(fault_disarm(), node > 0);
+            ck_assert_int_eq(tape->error.status, node ? NICEGAN_FAILED : NICEGAN_OK);
+            count = node ? count : tape->count;
+        }
+    gan_close(&gan);
+    tape_free(tape);
+}
+END_TEST
+
 START_TEST(every_preset_is_sound_and_fits_a_laptop) {
     Error error;
     Tape *tape = new_tape(DTYPE_F32, "auto", 1);
@@ -235,6 +369,11 @@ Suite *networks_suite(void) {
     tcase_add_loop_test(all, orthogonal_weights_are_orthonormal, 0, 6);
     tcase_add_loop_test(all, full_truncation_leaves_one_image, 0, 2);
     tcase_add_test(all, defaults_follow_the_model_and_the_size);
+    tcase_add_test(all, a_presets_decay_beats_the_models_half_life);
+    tcase_add_test(all, a_presets_parts_keep_their_size);
+    tcase_add_test(all, a_plan_counts_the_inputs_but_draws_none);
+    tcase_add_loop_test(all, first_values_are_the_published_ones, 0, 3);
+    tcase_add_loop_test(all, recording_can_fail_at_any_node, 0, COUNT_OF(RECIPES));
     tcase_add_test(all, every_preset_is_sound_and_fits_a_laptop);
     return suite;
 }

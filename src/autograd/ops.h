@@ -45,20 +45,22 @@ Node *op_log_sum_exp(Node *x); /* drops the axis */
 Node *op_matmul(Node *a, bool transpose_a, Node *b, bool transpose_b);
 
 /* ops_affine.c: act(x * scale[n, c] + shift[n, c]), with act(v) = v > 0 ? v : slope * v.
- * x is N x C or images. scale and shift are rows x C, or C, or NULL. Rows repeat as for op_add. */
+ * x is N x C or images. scale and shift are rows x C, or C, or NULL. Rows repeat as for op_add.
+ * With nothing to do, it gives x itself. */
 #define NO_ACTIVATION 1.0
 #define RELU 0.0
 Node *op_affine(Node *x, Node *scale, Node *shift, double slope);
-Node *op_repeat_rows(Node *x, long rows);
+Node *op_repeat_rows(Node *x, long rows); /* each of x's, in a row, until there are so many */
 
-/* ops_image.c */
+/* ops_resample.c */
 Node *op_pool(Node *x, double gain);     /* gain * the sum of each 2 x 2 */
 Node *op_upsample(Node *x, double gain); /* gain * each pixel, 2 x 2 times */
 /* Likewise with the weights 1 3 3 1 on each axis, and zeros outside the image. */
 Node *op_smooth_pool(Node *x, double gain);
 Node *op_smooth_upsample(Node *x, double gain);
 Node *op_max_pool(Node *x); /* of each 2 x 2; a tie goes to the first, row by row */
-/* `plane` is N x H x W, and a constant for gradients. */
+
+/* ops_image.c. `plane` is N x H x W, and a constant for gradients. */
 Node *op_outer(Node *plane, Node *scale);    /* plane[n, y, x] * scale[n, c] */
 Node *op_weigh_pixels(Node *x, Node *plane); /* N x C: the sum over pixels of x * plane */
 Node *op_pixel_sum(Node *x);                 /* N x C */

@@ -61,6 +61,8 @@ static Node *affine(Node *x, Node *scale, Node *shift, double slope, long rows) 
 }
 
 Node *op_affine(Node *x, Node *scale, Node *shift, double slope) {
+    if (!scale && !shift && slope == NO_ACTIVATION)
+        return x;
     Extent size = extent_of(x->shape);
     long rows = max_long(scale ? rows_of(scale, size.c) : 1, shift ? rows_of(shift, size.c) : 1);
     return affine(x, scale, shift, slope, max_long(size.n, rows));
@@ -80,8 +82,7 @@ static Node *fold_rows(Node *per_image, const Node *like) {
 }
 
 /* affine_grad(g, x, scale, shift) is dx or, with sums, the flat [dx, dscale, dshift] of AffineGrad.
- * Only slices read the flat form, so it is never fused into a sum.
- */
+ * Only slices read the flat form, so it is never fused into a sum. */
 
 typedef struct {
     Node *dx, *dscale, *dshift;

@@ -1,4 +1,4 @@
-/* Sums and statistics over each image's pixels. */
+/* Sums and statistics over each image's pixels, and the outer product that is a sum's adjoint. */
 #include "autograd/operands.h"
 
 static Source outer_source(const Node *node) {

@@ -15,8 +15,7 @@ static Fusion choose_fusion(const Node *node) {
 
 static Fusion accepted_by(const Node *node, int input) {
     Fusion accepted = node->op->accepts[input];
-    /* An affine can take a convolution's rows only while it hands its own, one for one, to a sum.
-     */
+    /* An affine can take a convolution's rows only if it hands its own, one for one, to a sum. */
     bool feeds_sum = node->plan.fused && node->plan.readers == 1 &&
                      (node->plan.accepted & FUSE_INTO_SUM) &&
                      shape_equal(node->shape, node->in[input]->shape);

@@ -1,5 +1,4 @@
-/* Before a run: which nodes are needed, which are fused into their readers, and where values live.
- */
+/* Before a run: which nodes are needed, which fuse into their readers, and where values live. */
 #ifndef AUTOGRAD_PLAN_H
 #define AUTOGRAD_PLAN_H
 

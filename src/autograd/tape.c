@@ -31,6 +31,7 @@ void tape_free(Tape *tape) {
 void tape_reset(Tape *tape) {
     arena_reset(&tape->arena);
     tape->count = 0;
+    tape->input_bytes = 0;
     tape->layer = "";
     tape->share = (Share){0};
     tape->group = ALONE;
@@ -119,7 +120,9 @@ Node *tape_borrow(Tape *tape, const Tensor *tensor) {
 
 Node *tape_input(Tape *tape, Shape shape) {
     Tensor tensor = {.dtype = tape->backend->dtype, .shape = shape};
-    tensor.data = take_uninitialised(tape, shape_count(shape) > 0 ? tensor_bytes(&tensor) : 0);
+    size_t bytes = shape_count(shape) > 0 ? tensor_bytes(&tensor) : 0;
+    tensor.data = take_uninitialised(tape, bytes);
+    tape->input_bytes += bytes;
     return tape_borrow(tape, &tensor);
 }
 

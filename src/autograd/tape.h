@@ -91,8 +91,7 @@ struct Node {
     } plan;
 };
 
-/* Of a batch of `total` rows, this rank holds `count`, from `first` on. {0} means all of any batch.
- */
+/* Of a batch of `total` rows, this rank holds `count`, from `first` on. {0} is all of any batch. */
 typedef struct {
     long first, count, total;
 } Share;
@@ -104,9 +103,10 @@ struct Tape {
     Group group;  /* those who hold the other shares */
     Node **nodes; /* `capacity` entries, then twice as many for the planner's lists */
     long count, capacity;
-    const char *layer; /* given to new nodes */
-    Arena arena;       /* nodes and constants */
-    char *workspace;   /* values and scratch; it only ever grows */
+    const char *layer;  /* given to new nodes */
+    Arena arena;        /* nodes and constants */
+    size_t input_bytes; /* of the leaves in the arena */
+    char *workspace;    /* values and scratch; it only ever grows */
     size_t workspace_size;
     Error error;
     Node placeholder;

@@ -1,6 +1,6 @@
 /* Arithmetic on raw arrays. Each kernel is written once, for the type `real`, and compiled for each
  * precision and instruction set; a Kernels table is one such build. Images are N x H x W x C, and
- * weights are out x in x kernel x kernel. No output may overlap an input. */
+ * weights are out x in x kernel x kernel. Unless stated, no output may overlap an input. */
 #ifndef KERNELS_KERNELS_H
 #define KERNELS_KERNELS_H
 
@@ -43,10 +43,10 @@ typedef struct {
     bool transpose_a, transpose_b;
 } Matmul;
 
-/* g = gradient + decay * value;  m = beta1 m + (1 - beta1) g;  v = beta2 v + (1 - beta2) g^2;
- * value -= rate * (m / (1 - beta1^step)) / (sqrt(v / (1 - beta2^step)) + epsilon) */
+/* With beta1 = 0:  m = gradient + decay * value;  v = beta2 v + (1 - beta2) m^2;
+ * value -= rate * m / (sqrt(v / (1 - beta2^step)) + epsilon) */
 typedef struct {
-    double rate, beta1, beta2, epsilon, decay;
+    double rate, beta2, epsilon, decay;
     long step, count;
     const void *gradient;
     void *value, *m, *v;
@@ -181,8 +181,7 @@ typedef struct {
 
     /* For benchmarks. Multiplications for each low-resolution pixel and pair of channels: */
     double (*conv_multiplies)(ConvForm);
-    /* Multiplies and adds in registers for a few milliseconds. Gives the number of multiplications.
-     */
+    /* Multiplies and adds in registers for a few milliseconds, and gives the count. */
     double (*spin_multipliers)(void);
 } Kernels;
 

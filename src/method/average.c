@@ -57,8 +57,8 @@ void average_update(Gan *gan) {
         char name[NAME_SIZE];
         if (!name_average(name, current))
             continue;
-        bool copied = copies_buffers && !adam_moment(&g, current->name, 'm');
-        double decay = copied ? 0 : decay_at(&gan->settings, *gan->iteration);
+        bool is_buffer = !adam_moment(&g, current->name, 'm');
+        double decay = copies_buffers && is_buffer ? 0 : decay_at(&gan->settings, *gan->iteration);
         void *average = tensor_set_find(&gan->state, name)->data;
         gan->tape->backend->kernels->map(&gan->tape->workers,
                                          &(Map){MAP_BLEND, decay, 1 - decay, average, current->data,

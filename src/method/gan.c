@@ -64,29 +64,10 @@ bool gan_open(Gan *gan, const Settings *settings, Tape *tape, const TensorSet *f
     return gan->iteration != NULL;
 }
 
-typedef struct {
-    Noise noise;
-    const Settings *settings;
-    long *count;
-} SiteCounter;
-
-static Node *count_site(const Noise *noise, int block, Site site, long channels) {
-    (void)channels;
-    const SiteCounter *counter = (const SiteCounter *)noise;
-    *counter->count += nice_is_site(counter->settings, block, site);
-    return NULL;
-}
-
 bool gan_check_sites(Gan *gan, Error *error) {
-    const Architecture *shape = &gan->settings.architecture;
-    long count = 0;
-    SiteCounter counter = {{count_site}, &gan->settings, &count};
     Network d = gan_network(gan, "D");
-    tape_reset(gan->tape);
-    model_of(shape)->features(&d, tape_input(gan->tape, SHAPE(1, shape->size, shape->size, 3)),
-                              &counter.noise);
-    return count > 0 || gan->settings.reg == REG_NONE ||
-           FAIL_INPUT(error, "--noise-blocks and --noise-sites leave no site with noise");
+    return gan->settings.reg == REG_NONE ||
+           nice_count_multipliers(&gan->settings, &d, &(long){0}, error);
 }
 
 void gan_close(Gan *gan) {

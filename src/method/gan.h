@@ -14,13 +14,10 @@ typedef struct {
     long *iteration;         /* likewise: the number done */
 } Gan;
 
-/* What a file must hold. A lone step needs no averaged generator, and the iteration only for LeCam.
- */
 typedef enum {
-    GAN_FOR_STEP,
+    GAN_FOR_STEP, /* no averaged generator; a file needs the iteration only for LeCam */
     GAN_WHOLE,
-    GAN_OUTLINE /* as for a step, but all zeros, which take no time or memory: to record, not to run
-                 */
+    GAN_OUTLINE /* as for a step, but zeros, which take no time or memory: to record, not to run */
 } GanExtent;
 
 /* Takes the state from `file`, or starts afresh if that is NULL. Close it even after a failure. */

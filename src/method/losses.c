@@ -18,7 +18,7 @@ static Node *omni(Node *logits, Node *labels) {
     return op_add(of_negatives, log_one_plus_sum(op_linear(logits, -1, 0), positive));
 }
 
-/* The cost of images that should pass for real ones of `labels`, or with no labels, for fakes. */
+/* The cost of images that should pass for real ones of `labels`, or else for fakes, with none. */
 static Node *cost(LossKind kind, Node *logits, Node *labels, bool as_real) {
     double sign = as_real ? -1 : 1;
     if (kind == LOSS_OMNI)

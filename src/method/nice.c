@@ -14,6 +14,30 @@ bool nice_is_site(const Settings *settings, int block, Site site) {
            (settings->noise_sites >> site & 1);
 }
 
+typedef struct {
+    Noise noise;
+    const Settings *settings;
+    long *count;
+} Counter;
+
+static Node *count_site(const Noise *noise, int block, Site site, long channels) {
+    const Counter *counter = (const Counter *)noise;
+    *counter->count += nice_is_site(counter->settings, block, site) ? channels : 0;
+    return NULL;
+}
+
+bool nice_count_multipliers(const Settings *settings, Network *d, long *count, Error *error) {
+    const Architecture *shape = &settings->architecture;
+    Counter counter = {{count_site}, settings, count};
+    *count = 0;
+    tape_reset(d->tape);
+    Node *image = tape_input(d->tape, SHAPE(1, shape->size, shape->size, 3));
+    model_of(shape)->features(d, image, &counter.noise);
+    return tape_check(d->tape, error) &&
+           (*count > 0 ||
+            FAIL_INPUT(error, "--noise-blocks and --noise-sites leave no site with noise"));
+}
+
 Node *nice_multiplier(Node *e, double beta) {
     return op_linear(e, beta, 1);
 }

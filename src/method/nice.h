@@ -26,11 +26,14 @@ AdaptiveNoise adaptive_noise(const Settings *settings, double beta, const Draws 
 /* Whether --noise-blocks and --noise-sites include this site. */
 bool nice_is_site(const Settings *settings, int block, Site site);
 
+/* The channels of those sites that `d`, a new pass, has. It fails if there are none. It resets the
+ * tape, and records on it. */
+bool nice_count_multipliers(const Settings *settings, Network *d, long *count, Error *error);
+
 /* 1 + beta e */
 Node *nice_multiplier(Node *e, double beta);
 
-/* Branch 1 or 2 of x. Where x has one row for each image, the branches have not parted: it is both.
- */
+/* Branch 1 or 2 of x. If x has one row for each image, the branches have not parted: it is both. */
 Node *nice_branch(Node *x, long images, int branch);
 
 /* N(x) = |f1 - f2|^2 for each image, averaged or summed over the features. */

@@ -18,10 +18,8 @@ bool penalties_declare(const Settings *settings, TensorSet *state, Dtype dtype,
 
 static Node *running_mean(Network *running, const char *layer, const char *part, double decay,
                           Node *value) {
-    Node *kept = op_linear(network_buffer(running, layer, part, SCALAR, ZEROS), decay, 0);
-    Node *mean = op_add(kept, op_linear(value, 1 - decay, 0));
-    network_update(running, layer, part, mean);
-    return mean;
+    Node *buffer = network_buffer(running, layer, part, SCALAR, ZEROS);
+    return network_running_mean(running, layer, part, buffer, 1 - decay, value);
 }
 
 static Node *minus_scalar(Node *rows, Node *scalar) {

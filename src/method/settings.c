@@ -22,7 +22,7 @@ const Option SETTINGS_OPTIONS[] = {
     {"latent-dim", OPTION_INTEGER, AT(architecture.latent_dim), "N", "128",
      "length of z", 1, 4096, 0},
     {"activation", OPTION_CHOICE, AT(architecture.activation), ACTIVATION_NAMES, "relu",
-     "the discriminator's activation", 0, 0, 0},
+     "biggan, omnigan: D's activation", 0, 0, 0},
     {"init", OPTION_CHOICE, AT(architecture.weights), WEIGHT_NAMES, "n02",
      "biggan, omnigan: first weights, normal or orthogonal", 0, 0, 0},
     {"sn-eps", OPTION_REAL, AT(architecture.spectral_epsilon), "X", "1e-08",
@@ -43,7 +43,7 @@ const Option SETTINGS_OPTIONS[] = {
     {"batch", OPTION_INTEGER, AT(batch), "N", "50",
      "real images in a step, and as many fakes", 1, MAX_BATCH, 0},
     {"accumulate", OPTION_INTEGER, AT(accumulate), "N", "1",
-     "take the batch in N parts, to save memory", 1, MAX_BATCH, 0},
+     "take the batch in N parts, to save memory; unless given, a preset's parts keep their size", 1, MAX_BATCH, 0},
     {"d-steps", OPTION_INTEGER, AT(d_steps), "N", "4",
      "D steps for each G step", 1, MAX_D_STEPS, 0},
     {"lr-d", OPTION_REAL, AT(lr_d), "X", "0.0002", "D's learning rate", 0, 1e38, 0},
@@ -105,32 +105,44 @@ const Option SETTINGS_OPTIONS[] = {
      "iterations between path-length steps", 1, 1e6, 0},
     {0},
 };
-
-const Option COMPUTE_OPTIONS[] = {
-    {"threads", OPTION_INTEGER, offsetof(Compute, threads), "N", "0",
-     "0 means every core; results do not depend on it",
-     0, MAX_THREADS, OPTION_UNSAVED | OPTION_CHANGEABLE},
-    {"kernels", OPTION_TEXT, offsetof(Compute, kernels), "NAME", "auto",
-     "auto, plain (the reference), portable, avx2 or avx512", 0, 0, OPTION_CHANGEABLE},
-    {0},
-};
 // clang-format on
+
+/* A decay in this list puts aside an earlier list's half-life, which would otherwise beat it. */
+static bool apply_over(const OptionGroup *groups, Settings *settings, const char *const *list,
+                       Error *error) {
+    if (options_given(list, "ema-decay"))
+        settings->ema_half_life = 0;
+    return options_apply(groups, list, error);
+}
+
+/* As many parts as keep them to about `rows` images, and still divide the batch. */
+static long parts_for(long batch, long rows) {
+    long parts = divide_up(batch, rows);
+    while (batch % parts != 0)
+        parts--;
+    return parts;
+}
 
 bool settings_choose(const OptionGroup *groups, Settings *settings, const char *const *defaults,
                      const char *const *options, Error *error) {
     const Architecture *shape = &settings->architecture;
     options_reset(groups);
-    /* Once to learn the model, and again to override its defaults. */
-    if (!options_apply(groups, defaults, error) || !options_apply(groups, options, error) ||
-        !options_apply(groups, model_of(shape)->defaults, error) ||
-        !options_apply(groups, defaults, error) || !options_apply(groups, options, error))
+    if (!options_apply(groups, defaults, error) || !options_apply(groups, options, error))
         return false;
+    const Model *model = model_of(shape); /* now that it is known, start again */
+    options_reset(groups);
+    if (!apply_over(groups, settings, model->defaults, error) ||
+        !apply_over(groups, settings, defaults, error))
+        return false;
+    long part_rows = settings->batch / settings->accumulate;
+    if (!apply_over(groups, settings, options, error))
+        return false;
+    if (settings->accumulate > 1 && !options_given(options, "accumulate"))
+        settings->accumulate = parts_for(settings->batch, part_rows);
     Range *noisy = &settings->noise_blocks;
-    long blocks = model_of(shape)->blocks(shape);
+    long blocks = model->blocks(shape);
     if (!options_given(options, "noise-blocks"))
         *noisy = (Range){max_long(noisy->first + blocks - noisy->last, 1), blocks};
-    if (options_given(options, "ema-decay") && !options_given(options, "ema-half-life"))
-        settings->ema_half_life = 0; /* or a default would silently beat the user's choice */
     return true;
 }
 
@@ -152,10 +164,4 @@ bool settings_check(const Settings *settings, Error *error) {
         return FAIL_INPUT(error, "beta is %g, which is above beta-max, %g", settings->beta,
                           settings->beta_max);
     return true;
-}
-
-Tape *compute_new_tape(const Compute *compute, Dtype dtype, Error *error) {
-    const Backend *backend = backend_choose(dtype, compute->kernels, error);
-
-    return backend ? tape_new(backend, machine_threads(compute->threads), error) : NULL;
 }

@@ -40,7 +40,7 @@ extern const Option SETTINGS_OPTIONS[];
 
 /* Fills `groups`, which include `settings`. Each of these beats the one before: the fallbacks, the
  * model's own defaults, a command's `defaults`, and the user's `options`. Unless the user gives
- * them, the noisy blocks are moved to end at D's last. */
+ * them, the noisy blocks are moved to end at D's last, and a batch's parts keep their size. */
 bool settings_choose(const OptionGroup *groups, Settings *settings, const char *const *defaults,
                      const char *const *options, Error *error);
 

@@ -1,11 +1,7 @@
 #include "method/step.h"
 
-#include <math.h>
-
 #include "autograd/plan.h"
 #include "method/adam.h"
-#include "method/augment.h"
-#include "method/average.h"
 #include "method/nice.h"
 
 /* One pass over one part of the batch. */
@@ -62,7 +58,7 @@ static double needed_multiplies(const Tape *tape) {
 
 bool iteration_cost(Gan *gan, Cost *cost, Error *error) {
     const Settings *settings = &gan->settings;
-    Draws draws = {.generate = true, .scope = "", .parts = settings->accumulate};
+    Draws draws = {.generate = true, .scope = "", .parts = settings->accumulate, .unfilled = true};
     *cost = (Cost){.state = gan->state.bytes + gan->gradient_sums.bytes};
     for (StepKind kind = 0; kind < STEP_KINDS; kind++) {
         long interval = step_interval(settings, kind);
@@ -77,6 +73,7 @@ bool iteration_cost(Gan *gan, Cost *cost, Error *error) {
             return false;
         cost->workspace =
             max_long(cost->workspace, plan_bytes(plan_run(gan->tape), gan->tape->workers.threads));
+        cost->inputs = max_long(cost->inputs, gan->tape->input_bytes);
         long passes = settings->accumulate * (kind == STEP_D ? settings->d_steps : 1);
         cost->multiplies += needed_multiplies(gan->tape) * (double)passes / (double)interval;
     }
@@ -86,7 +83,7 @@ bool iteration_cost(Gan *gan, Cost *cost, Error *error) {
 bool step_reserve(Gan *gan, size_t other_bytes, Error *error) {
     Cost cost;
     return iteration_cost(gan, &cost, error) &&
-           machine_holds("this run", cost.workspace + cost.state + other_bytes, error) &&
+           machine_holds("this run", cost_bytes(cost) + other_bytes, error) &&
            tape_reserve(gan->tape, cost.workspace, error);
 }
 
@@ -141,56 +138,4 @@ bool step_run(Gan *gan, StepKind kind, const Draws *draws, Observer *observer, S
             return false;
     }
     return true;
-}
-
-static bool iterate(Gan *gan, Draws draws, Observer *observer, IterationResult *result,
-                    Error *error) {
-    const Settings *settings = &gan->settings;
-    double steps = (double)settings->d_steps, batch = (double)settings->batch, signs = 0;
-    *result = (IterationResult){0};
-    draws.seed = settings->seed;
-    draws.iteration = *gan->iteration;
-    Schedule schedule = schedule_for(settings, *gan->iteration);
-    for (long i = 0; i < schedule.count; i++) {
-        StepKind kind = schedule.steps[i].kind;
-        StepResult step;
-        draws.scope = schedule.steps[i].scope.text;
-        if (!step_run(gan, kind, &draws, observer, &step, error))
-            return false;
-        if (kind == STEP_G)
-            result->g = step;
-        if (kind == STEP_D) {
-            result->d.adversarial += step.adversarial / steps;
-            result->d.consistency += step.consistency / steps;
-            signs += round(step.r * batch); /* a whole number: rounding must not decide r > eta */
-        }
-    }
-    result->d.r = signs / (steps * batch);
-    *gan->beta = nice_next_beta(settings, *gan->beta, result->d.r);
-    if (augmentation_of(settings)->control)
-        augmentation_of(settings)->control(settings, &gan->state, *gan->iteration, signs);
-    average_update(gan);
-    ++*gan->iteration;
-    return true;
-}
-
-typedef struct {
-    Gan *gan;
-    Draws draws;
-    Observer *observer;
-    IterationResult *result;
-    Error *error;
-    bool done;
-} IterationCall;
-
-static void call_iterate(void *context) {
-    IterationCall *call = context;
-    call->done = iterate(call->gan, call->draws, call->observer, call->result, call->error);
-}
-
-bool iteration_run(Gan *gan, Draws draws, Observer *observer, IterationResult *result,
-                   Error *error) {
-    IterationCall call = {gan, draws, observer, result, error, false};
-    parallel_team(&gan->tape->workers, call_iterate, &call);
-    return call.done;
 }

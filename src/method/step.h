@@ -20,9 +20,13 @@ typedef struct {
 } StepResult;
 
 typedef struct {
-    size_t state, workspace; /* bytes; the largest step's */
-    double multiplies;       /* in the convolutions of a mean iteration, on this rank's kernels */
+    size_t state, workspace, inputs; /* bytes; the last two are the largest step's */
+    double multiplies; /* in the convolutions of a mean iteration, on this rank's kernels */
 } Cost;
+
+static inline size_t cost_bytes(Cost cost) {
+    return cost.state + cost.workspace + cost.inputs;
+}
 
 /* Found by recording the steps, with noise on. It runs nothing. */
 bool iteration_cost(Gan *gan, Cost *cost, Error *error);
@@ -32,8 +36,7 @@ bool iteration_cost(Gan *gan, Cost *cost, Error *error);
 bool step_reserve(Gan *gan, size_t other_bytes, Error *error);
 
 /* Updates the trained network's parameters, and the buffers. If a loss, gradient or buffer is not
- * finite it fails, naming that tensor, before that value changes the state. `observer` may be NULL.
- */
+ * finite it fails, naming that tensor, before it changes the state. `observer` may be NULL. */
 bool step_run(Gan *gan, StepKind kind, const Draws *draws, Observer *observer, StepResult *result,
               Error *error);
 

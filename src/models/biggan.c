@@ -84,13 +84,10 @@ Node *biggan_generate(Network *net, Node *z, Node *labels) {
     return op_tanh(layer_conv(net, "output_layer.2", x, 3, 3, RESAMPLE_NONE));
 }
 
-static Node *scaled(Node *x, Node *scale) {
-    return scale ? op_affine(x, scale, NULL, NO_ACTIVATION) : x;
-}
-
 static Node *activated(const Network *net, Node *x, Node *scale) {
-    return net->shape->activation == ACTIVATION_RELU ? op_affine(x, scale, NULL, RELU)
-                                                     : op_softplus(scaled(x, scale));
+    return net->shape->activation == ACTIVATION_RELU
+               ? op_affine(x, scale, NULL, RELU)
+               : op_softplus(op_affine(x, scale, NULL, NO_ACTIVATION));
 }
 
 /* main: [ReLU], C1, noise, ReLU, C2, [pool], noise.  skip: [pool], CS, noise; or the identity. */
@@ -103,12 +100,12 @@ Node *biggan_discriminator_block(Network *net, int block, Node *x, const Noise *
     main = activated(net, main, noise_at(noise, block, SITE_C1, width));
     main = layer_conv(net, in_block(net, block, "conv2"), main, width, 3,
                       pools ? RESAMPLE_DOWN : RESAMPLE_NONE);
-    main = scaled(main, noise_at(noise, block, SITE_C2, width));
+    main = with_noise(main, noise, block, SITE_C2);
     Node *skip = x;
     if (pools || x->shape.dim[3] != width) {
         skip = layer_conv(net, in_block(net, block, "conv_sc"), pools ? op_pool(x, 0.25) : x, width,
                           1, RESAMPLE_NONE);
-        skip = scaled(skip, noise_at(noise, block, SITE_CS, width));
+        skip = with_noise(skip, noise, block, SITE_CS);
     }
     return block_output(net, block, main, skip);
 }

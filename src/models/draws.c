@@ -68,6 +68,8 @@ static Tensor run_of(const Tensor *tensor, long first, long count) {
                     (char *)tensor->data + first * dtype_size(tensor->dtype)};
 }
 
+/* The named tensor is `batches` batches end to end (the fakes, then the reals), and each of those
+ * is `parts` passes. `values` get the share's rows of this pass, from each batch. */
 static void fill(Request request, Tensor *values) {
     const Draws *draws = request.draws;
     if (tape_failed(request.tape))
@@ -77,7 +79,7 @@ static void fill(Request request, Tensor *values) {
     long parts = max_long(draws->parts, 1), batches = 1, row = shape_count(values->shape);
     Shape whole = values->shape;
     if (share.count == 0 || share.count == parts * share.total) {
-        share = (Share){0, 1, 0};
+        share = (Share){0, 1, 0}; /* all of it, taken as a single row */
     } else {
         batches = whole.dim[0] / share.count;
         row /= whole.dim[0];
@@ -104,7 +106,8 @@ static Node *draw_node(const Draws *draws, Tape *tape, const char *name, Distrib
                        Shape shape) {
     Node *node = tape_input(tape, shape);
     Tensor values = node_tensor(node);
-    fill((Request){draws, tape, name, distribution, 0, tape->share}, &values);
+    if (!draws->unfilled)
+        fill((Request){draws, tape, name, distribution, 0, tape->share}, &values);
     return node;
 }
 

@@ -18,6 +18,7 @@ typedef struct {
     const char *scope; /* "" for a lone step; "d1.", "g." and so on within an iteration */
     TensorSet *used;   /* if not NULL, gets every draw, whole */
     long part, parts;  /* of the batch, when gradients accumulate; 0 parts means 1 */
+    bool unfilled; /* normals and images get memory but no values: to plan a step, not to run it */
 } Draws;
 
 Node *draw_normal(const Draws *draws, Tape *tape, const char *name, Shape shape);
@@ -25,8 +26,7 @@ Node *draw_normal(const Draws *draws, Tape *tape, const char *name, Shape shape)
 /* Uniform classes, as one-hot rows. */
 Node *draw_labels(const Draws *draws, Tape *tape, const char *name, long rows, long classes);
 
-/* N x 3 x H x W in `given`, and N x H x W x 3 on the tape. Generated pixels are uniform in (-1, 1).
- */
+/* N x 3 x H x W in `given`, and N x H x W x 3 on the tape. Generated, it is uniform in (-1, 1). */
 Node *draw_images(const Draws *draws, Tape *tape, const char *name, long rows, long size);
 
 /* The next two give numbers to take decisions by while recording, or NULL if the tape has failed.

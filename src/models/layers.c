@@ -34,6 +34,10 @@ static Node *spectral_weight(Network *net, const char *name, Shape shape) {
     return op_times(weight, op_power(sigma, -1));
 }
 
+static Node *conv_weight(Network *net, const char *name, const Node *x, long outputs, int kernel) {
+    return spectral_weight(net, name, SHAPE(outputs, x->shape.dim[3], kernel, kernel));
+}
+
 static Node *bias_for(Network *net, const char *name, long outputs, long fan_in) {
     return network_parameter(net, name, "bias", SHAPE(outputs),
                              (Init){INIT_UNIFORM, 1 / sqrt((double)fan_in)});
@@ -46,9 +50,8 @@ ConvForm layer_conv_form(int kernel, Resample resample) {
 
 Node *layer_conv(Network *net, const char *name, Node *x, long outputs, int kernel,
                  Resample resample) {
-    long inputs = x->shape.dim[3];
-    Node *weight = spectral_weight(net, name, SHAPE(outputs, inputs, kernel, kernel));
-    Node *bias = bias_for(net, name, outputs, inputs * kernel * kernel);
+    Node *weight = conv_weight(net, name, x, outputs, kernel);
+    Node *bias = bias_for(net, name, outputs, x->shape.dim[3] * kernel * kernel);
     return op_conv(x, weight, bias, layer_conv_form(kernel, resample));
 }
 
@@ -73,7 +76,7 @@ Node *layer_embedding(Network *net, const char *name, Node *labels, long outputs
 
 static Node *projection(Network *net, const char *name, const char *part, Node *x, long outputs) {
     name = tape_format(net->tape, "%s.%s", name, part);
-    return op_conv(x, spectral_weight(net, name, SHAPE(outputs, x->shape.dim[3], 1, 1)), NULL,
+    return op_conv(x, conv_weight(net, name, x, outputs, 1), NULL,
                    layer_conv_form(1, RESAMPLE_NONE));
 }
 
@@ -101,9 +104,7 @@ static Node *stored_statistic(Network *net, const char *name, const char *part, 
                               Init init, Node *batch_value) {
     Node *stored = network_buffer(net, name, part, SHAPE(channels), init);
     if (batch_value)
-        network_update(net, name, part,
-                       op_add(op_linear(stored, 1 - net->momentum, 0),
-                              op_linear(batch_value, net->momentum, 0)));
+        network_running_mean(net, name, part, stored, net->momentum, batch_value);
     return stored;
 }
 
@@ -126,7 +127,8 @@ static Moments statistics(Network *net, const char *name, Node *x) {
     return batch.mean ? batch : (Moments){mean, variance};
 }
 
-/* Rows x channels, or with no condition, one row. */
+/* The gain or the bias: rows x channels, or with no condition, one row. `plain` is the constant at
+ * which it starts without a condition, and which is added to it with one. */
 static Node *norm_term(Network *net, const char *name, const char *part, Condition condition,
                        long channels, Init plain) {
     if (!condition.labels && !condition.vector)

@@ -21,8 +21,14 @@ struct Noise {
     Node *(*multiplier)(const Noise *noise, int block, Site site, long channels);
 };
 
+/* For a model that folds the multiplier into an op_affine of its own. */
 static inline Node *noise_at(const Noise *noise, int block, Site site, long channels) {
     return noise ? noise->multiplier(noise, block, site, channels) : NULL;
+}
+
+/* The images x, times the site's multiplier if it has one. */
+static inline Node *with_noise(Node *x, const Noise *noise, int block, Site site) {
+    return op_affine(x, noise_at(noise, block, site, x->shape.dim[3]), NULL, NO_ACTIVATION);
 }
 
 typedef enum { LOSS_HINGE, LOSS_OMNI, LOSS_LOGISTIC } LossKind;
@@ -32,11 +38,13 @@ typedef struct {
     /* As in StyleGAN2: G fills Network.styles and steps before D, the averaged generator copies its
      * buffers, and D's head looks across the batch. */
     bool style_based;
-    const char *const *defaults; /* the options in which its authors differ from the fallbacks */
-                                 /* Fails for a shape that it cannot build. */
+    /* The options in which its authors differ from the fallbacks, or NULL. */
+    const char *const *defaults;
+    /* Fails for a shape that it cannot build. */
     bool (*check)(const Architecture *shape, Error *error);
     int (*blocks)(const Architecture *shape); /* in D */
-    /* z is N x latent_dim and labels are one-hot. Gives images whose range is -1 to 1. */
+    /* z is N x latent_dim and labels are one-hot. Black is -1 and white 1; pixels may lie beyond.
+     */
     Node *(*generate)(Network *net, Node *z, Node *labels);
     /* D without its head: a row for each image and branch. `noise` may be NULL. */
     Node *(*features)(Network *net, Node *images, const Noise *noise);

@@ -50,6 +50,14 @@ void network_update(Network *net, const char *layer, const char *part, Node *val
     node_list_add(&net->updates, full_name(net, layer, part), value);
 }
 
+Node *network_running_mean(Network *net, const char *layer, const char *part, Node *buffer,
+                           double share, Node *value) {
+    Node *kept = op_linear(buffer, 1 - share, 0);
+    Node *mean = op_add(kept, op_linear(value, share, 0));
+    network_update(net, layer, part, mean);
+    return mean;
+}
+
 Node *network_output(Network *net, const char *name, Node *x) {
     return node_list_add(&net->outputs, tape_format(net->tape, "%s.%s", net->name, name), x);
 }

@@ -50,6 +50,10 @@ Node *network_parameter(Network *net, const char *layer, const char *part, Shape
 Node *network_buffer(Network *net, const char *layer, const char *part, Shape shape, Init init);
 void network_update(Network *net, const char *layer, const char *part, Node *value);
 
+/* Moves a buffer to (1 - share) * itself + share * value, and returns that. */
+Node *network_running_mean(Network *net, const char *layer, const char *part, Node *buffer,
+                           double share, Node *value);
+
 /* Reports x as "<network>.<name>", and returns it. */
 Node *network_output(Network *net, const char *name, Node *x);
 

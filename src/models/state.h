@@ -6,7 +6,7 @@
 
 enum { NAME_SIZE = 256 };
 
-/* The file's tensor of that name, which must have that shape, as `dtype`. Zeros if `file` is NULL.
+/* The file's tensor of that name, which must have that shape, as `dtype`; or with no file, zeros.
  */
 Tensor *state_declare(TensorSet *state, const char *name, Dtype dtype, Shape shape,
                       const TensorSet *file, Error *error);

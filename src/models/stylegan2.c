@@ -24,9 +24,11 @@ static bool check(const Architecture *shape, Error *error) {
     if (shape->channel_base < shape->size)
         return FAIL_INPUT(error, "channel-base is %ld, which leaves no channel at size %ld",
                           shape->channel_base, shape->size);
-    return (!shape->attention && shape->activation == ACTIVATION_RELU &&
-            shape->weights == WEIGHTS_N02) ||
-           FAIL_INPUT(error, "stylegan2 has no choice of attention, activation or init");
+    const char *foreign = shape->attention                       ? "attention"
+                          : shape->activation != ACTIVATION_RELU ? "a choice of activation"
+                          : shape->weights != WEIGHTS_N02        ? "a choice of init"
+                                                                 : NULL;
+    return !foreign || FAIL_INPUT(error, "only biggan and omnigan have %s", foreign);
 }
 
 /* x / sqrt(mean of x^2), for each row. */
@@ -61,11 +63,8 @@ static Node *map_latents(Network *net, Node *z, Node *labels) {
 /* Keeps w's running mean, and gives mean + truncation * (w - mean). */
 static Node *truncated(Network *net, Node *w) {
     Node *mean = network_buffer(net, "mapping", "w_avg", SHAPE(w->shape.dim[1]), ZEROS);
-    if (net->mode == MODE_TRAINING) {
-        Node *kept = op_linear(mean, AVERAGE_DECAY, 0);
-        network_update(net, "mapping", "w_avg",
-                       op_add(kept, op_linear(op_batch_mean(w), 1 - AVERAGE_DECAY, 0)));
-    }
+    if (net->mode == MODE_TRAINING)
+        network_running_mean(net, "mapping", "w_avg", mean, 1 - AVERAGE_DECAY, op_batch_mean(w));
     Node *shrunk = op_linear(w, net->truncation, 0);
     return op_affine(shrunk, NULL, op_linear(mean, 1 - net->truncation, 0), NO_ACTIVATION);
 }
@@ -123,8 +122,8 @@ static const char *in_block(const Network *net, long side, const char *layer) {
     return tape_format(net->tape, "b%ld.%s", side, layer);
 }
 
-/* (main + skip) / sqrt(2), with main: C1, noise, act, C2 down, noise, act; skip: down, CS, noise.
- */
+/* (main + skip) / sqrt(2), with main: C1, noise, act, C2 down, noise, act; and skip: down, CS,
+ * noise. Each path folds in its own 1 / sqrt(2), which in main cancels act's gain. */
 static Node *discriminator_block(Network *net, int block, Node *x, const Noise *noise) {
     long side = net->shape->size >> (block - 1);
     long inputs = channels(net->shape, side), outputs = channels(net->shape, side / 2);
@@ -133,8 +132,7 @@ static Node *discriminator_block(Network *net, int block, Node *x, const Noise *
     main = style_conv(net, in_block(net, side, "conv1"), main, outputs, 3, RESAMPLE_DOWN);
     main = style_activate(main, noise_at(noise, block, SITE_C2, outputs), 1);
     Node *skip = style_skip(net, in_block(net, side, "skip"), x, outputs, M_SQRT1_2);
-    Node *scale = noise_at(noise, block, SITE_CS, outputs);
-    skip = scale ? op_affine(skip, scale, NULL, NO_ACTIVATION) : skip;
+    skip = with_noise(skip, noise, block, SITE_CS);
     return network_output(net, tape_format(net->tape, "block.%d", block), op_add(main, skip));
 }
 

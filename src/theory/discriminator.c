@@ -11,7 +11,7 @@ enum { BATCH = 32, DRAWS = 64, PRECISIONS = 2 };
 typedef struct {
     Noise noise;
     const Settings *settings;
-    Node *z; /* NULL only counts the multipliers */
+    Node *z;
     long *used;
 } GivenNoise;
 
@@ -20,7 +20,7 @@ static Node *multiplier(const Noise *base, int block, Site site, long channels) 
     if (!nice_is_site(given->settings, block, site))
         return NULL;
     *given->used += channels;
-    return given->z ? op_slice(given->z, 1, *given->used - channels, channels) : NULL;
+    return op_slice(given->z, 1, *given->used - channels, channels);
 }
 
 static Network network_on(const Discriminator *d, Tape *tape) {
@@ -71,14 +71,13 @@ static bool is_convolution(const Node *node) {
     return strcmp(node->op->name, "conv") == 0;
 }
 
-/* Records a pass, to count the multipliers and to find the convolutions on the tape. */
+/* Records a pass, to find the convolutions on the tape. */
 static bool survey(Discriminator *d, Tape *tape, Error *error) {
     const Architecture *shape = &d->settings.architecture;
     tape_reset(tape);
     Network net = network_on(d, tape);
-    GivenNoise given = {{multiplier}, &d->settings, NULL, &d->subject.multipliers};
     Node *image = tape_input(tape, SHAPE(1, shape->size, shape->size, 3));
-    d->subject.features = model_of(shape)->features(&net, image, &given.noise)->shape.dim[1];
+    d->subject.features = model_of(shape)->features(&net, image, NULL)->shape.dim[1];
     Node *head = tape_keep(record_head(&net, shape, d->subject.features));
     for (long i = 0; i < tape->count; i++)
         if (is_convolution(tape->nodes[i]))
@@ -107,9 +106,11 @@ bool discriminator_open(Discriminator *d, const Settings *settings, const Tensor
     if (model_of(&settings->architecture)->style_based || settings->architecture.attention)
         return FAIL_INPUT(error, "the equations need a chain of layers with a linear head, which "
                                  "stylegan2 and attention are not");
-    return d->states && survey(d, tape, error) &&
-           (d->subject.multipliers > 0 ||
-            FAIL_INPUT(error, "--noise-blocks and --noise-sites leave no site with noise"));
+    if (!d->states)
+        return false;
+    Network net = network_on(d, tape);
+    return nice_count_multipliers(settings, &net, &d->subject.multipliers, error) &&
+           survey(d, tape, error);
 }
 
 void discriminator_close(Discriminator *d) {

@@ -43,7 +43,7 @@ bool estimate_preset(const Preset *preset, Tape *tape, Speeds speeds, Estimate *
     if (done)
         *estimate = (Estimate){
             recipe.run.iters, cost.multiplies / (shape->width < WIDE ? speeds.narrow : speeds.wide),
-            cost.state + average_bytes(&gan.state) + cost.workspace};
+            cost_bytes(cost) + average_bytes(&gan.state)};
     gan_close(&gan);
     return done;
 }

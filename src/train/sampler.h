@@ -25,8 +25,7 @@ typedef struct {
     long label;        /* ANY_CLASS gives each seed itself modulo the number of classes */
     double truncation; /* scales z, or w's distance from its mean */
     long frames;       /* for each seed; more than 1 go from it to the next seed, both included */
-    long batch; /* if not 0, batch norms take the statistics of each so many images, as in training
-                 */
+    long batch;        /* if not 0, batch norms take the statistics of each so many images */
 } SampleRequest;
 
 static inline long sampler_image_bytes(const Sampler *sampler) {
@@ -34,8 +33,9 @@ static inline long sampler_image_bytes(const Sampler *sampler) {
 }
 
 /* Draws images [first, first + count) of the request's count * frames, as size x size x 3 bytes
- * each. The request's images are computed in aligned blocks of SAMPLER_BLOCK, counted from seed 0,
- * so not even rounding depends on what else is asked for. */
+ * each. The request's images are computed in aligned blocks, counted from seed 0, so not even
+ * rounding depends on what else is asked for. A multiple of SAMPLER_BLOCK, or of the request's
+ * batch, wastes none. */
 enum { SAMPLER_BLOCK = 32 };
 bool sampler_draw(Sampler *sampler, const SampleRequest *request, long first, long count,
                   uint8_t *images, Error *error);

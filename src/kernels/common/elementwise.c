@@ -59,18 +59,17 @@ static void adam_chunk(const void *job, long index, void *scratch) {
     const Adam *adam = job;
     const real *gradient = adam->gradient;
     real *value = adam->value, *m = adam->m, *v = adam->v;
-    real keep_m = (real)adam->beta1, take_m = (real)(1 - adam->beta1);
     real keep_v = (real)adam->beta2, take_v = (real)(1 - adam->beta2);
-    real rate = (real)(adam->rate / (1 - pow(adam->beta1, (double)adam->step)));
+    real rate = (real)adam->rate;
     real unbias = (real)(1 / sqrt(1 - pow(adam->beta2, (double)adam->step)));
     real epsilon = (real)adam->epsilon, decay = (real)adam->decay;
     long end = min_long((index + 1) * CHUNK, adam->count);
 #pragma omp simd
     for (long i = index * CHUNK; i < end; i++) {
         real g = gradient[i] + decay * value[i];
-        m[i] = keep_m * m[i] + take_m * g;
+        m[i] = g;
         v[i] = keep_v * v[i] + take_v * g * g;
-        value[i] -= rate * m[i] / (sqrt(v[i]) * unbias + epsilon);
+        value[i] -= rate * g / (sqrt(v[i]) * unbias + epsilon);
     }
 }
 

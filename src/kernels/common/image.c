@@ -1,7 +1,7 @@
 /* Single passes over images that are read through a Source. A task is one image. */
 #include <string.h>
 
-#include "kernels/common/variant.h"
+#include "kernels/common/source.h"
 
 typedef struct {
     const Source *a, *b;

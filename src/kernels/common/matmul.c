@@ -20,14 +20,13 @@ static void multiply_columns(const void *job, long index, void *scratch) {
         (const real *)product->b + which * k * n + (product->transpose_b ? first * k : first);
     real *y = (real *)product->y + which * m * n + first;
     if (m == 1 && product->transpose_b) /* gemm would copy all of b to use it once */
-        BLAS(gemv)(CblasRowMajor, CblasNoTrans, columns, k, 1, b, k, a, 1, 0, y, 1);
+        real_gemv(CblasRowMajor, CblasNoTrans, columns, k, 1, b, k, a, 1, 0, y, 1);
     else if (m == 1)
-        BLAS(gemv)(CblasRowMajor, CblasTrans, k, columns, 1, b, n, a, 1, 0, y, 1);
+        real_gemv(CblasRowMajor, CblasTrans, k, columns, 1, b, n, a, 1, 0, y, 1);
     else
-        BLAS(gemm)
-    (CblasRowMajor, product->transpose_a ? CblasTrans : CblasNoTrans,
-     product->transpose_b ? CblasTrans : CblasNoTrans, m, columns, k, 1, a,
-     product->transpose_a ? m : k, b, product->transpose_b ? k : n, 0, y, n);
+        real_gemm(CblasRowMajor, product->transpose_a ? CblasTrans : CblasNoTrans,
+                  product->transpose_b ? CblasTrans : CblasNoTrans, m, columns, k, 1, a,
+                  product->transpose_a ? m : k, b, product->transpose_b ? k : n, 0, y, n);
 }
 
 void OWN(matmul)(const Workers *workers, const Matmul *product) {

@@ -1,5 +1,4 @@
-/* The most arithmetic that this build's instructions can do: independent chains, all in registers.
- */
+/* The most arithmetic that this build's instructions can do: independent chains, in registers. */
 #include "kernels/common/vector.h"
 
 enum { CHAINS = BLOCK_ROWS * PANEL_VECTORS, ROUNDS = 1 << 20 };

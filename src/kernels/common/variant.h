@@ -7,10 +7,12 @@
 
 #if defined(REAL_BITS) && REAL_BITS == 64
 typedef double real;
-#define BLAS(name) cblas_d##name
+#define real_gemm cblas_dgemm
+#define real_gemv cblas_dgemv
 #else
 typedef float real;
-#define BLAS(name) cblas_s##name
+#define real_gemm cblas_sgemm
+#define real_gemv cblas_sgemv
 #endif
 
 #define JOIN(name, variant) name##_##variant
@@ -40,24 +42,10 @@ void OWN(conv)(const Workers *workers, const Conv *conv);
 ScratchSize OWN(conv_weight_grad_scratch)(const ConvWeightGrad *grad);
 void OWN(conv_weight_grad)(const Workers *workers, const ConvWeightGrad *grad);
 
+/* Takes row y of image n of g. One thread passes an image's rows, and its repeats', in order. */
+void OWN(affine_grad_row)(const AffineGrad *grad, long n, long y, const real *g);
+
 double OWN(conv_multiplies)(ConvForm form);
 double OWN(spin_multipliers)(void);
-
-/* The row of x that row y of image n is made from. */
-const real *OWN(stored_row)(const Source *source, long n, long y);
-
-/* As source_write_row for a SOURCE_AFFINE, but from the row `x`, which may be `row` itself. */
-void OWN(affine_row)(const Source *source, long n, const real *x, long first, long count,
-                     real *row);
-
-/* Channels [first, first + count) of row y of image n, packed as W x count. */
-void OWN(source_write_row)(const Source *source, long n, long y, long first, long count, real *row);
-
-/* Row y of image n: in place if it is stored, and otherwise computed into `buffer`. */
-const real *OWN(source_row)(const Source *source, long n, long y, real *buffer);
-
-/* Takes row y of image n of g. One thread passes all rows of an image and of its repeats, in order.
- */
-void OWN(affine_grad_row)(const AffineGrad *grad, long n, long y, const real *g);
 
 #endif

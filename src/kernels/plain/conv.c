@@ -3,7 +3,7 @@
 #include <cblas.h>
 #include <string.h>
 
-#include "kernels/common/variant.h"
+#include "kernels/common/source.h"
 
 /* The weight gradient is summed in this many parts, whatever the thread count. */
 enum { PARTS = 8 };
@@ -90,9 +90,8 @@ static void convolve_image(const void *data, long n, void *patches) {
     for (long i = 0; i < (long)pixels * outputs; i++)
         y[i] = conv->bias ? ((const real *)conv->bias)[i % outputs] : 0;
     gather_patches(conv->form, &conv->x, n, conv->size, patches);
-    BLAS(gemm)
-    (CblasRowMajor, CblasNoTrans, CblasTrans, pixels, outputs, length, (real)conv->form.gain,
-     patches, length, job->matrix, length, 1, y, outputs);
+    real_gemm(CblasRowMajor, CblasNoTrans, CblasTrans, pixels, outputs, length,
+              (real)conv->form.gain, patches, length, job->matrix, length, 1, y, outputs);
 }
 
 void OWN(conv)(const Workers *workers, const Conv *conv) {
@@ -127,10 +126,9 @@ static void sum_part(const void *data, long part, void *patches) {
     memset(matrix, 0, (size_t)outputs * length * sizeof(real));
     for (long n = part * out.n / PARTS; n < (part + 1) * out.n / PARTS; n++) {
         gather_patches(grad->form, &grad->x, n, out, patches);
-        BLAS(gemm)
-        (CblasRowMajor, CblasTrans, CblasNoTrans, outputs, length, (int)(out.h * out.w),
-         (real)grad->form.gain, OWN(source_row)(&grad->dy, n, 0, NULL), outputs, patches, length, 1,
-         matrix, length);
+        real_gemm(CblasRowMajor, CblasTrans, CblasNoTrans, outputs, length, (int)(out.h * out.w),
+                  (real)grad->form.gain, OWN(source_row)(&grad->dy, n, 0, NULL), outputs, patches,
+                  length, 1, matrix, length);
     }
 }
 

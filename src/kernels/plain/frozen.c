@@ -41,10 +41,9 @@ void OWN(frozen_convolve)(const FrozenLayer *layer, void *scratch) {
     for (long row = 0; row < out.n * out.h; row++) {
         for (long x = 0; x < out.w; x++)
             write_patch(layer, row / out.h, row % out.h, x, patches + x * length);
-        BLAS(gemm)
-        (CblasRowMajor, CblasNoTrans, CblasTrans, (int)out.w, (int)out.c, length, 1, patches,
-         length, layer->packed, length, 0, (real *)layer->y + row * out.w * layer->pitch,
-         (int)layer->pitch);
+        real_gemm(CblasRowMajor, CblasNoTrans, CblasTrans, (int)out.w, (int)out.c, length, 1,
+                  patches, length, layer->packed, length, 0,
+                  (real *)layer->y + row * out.w * layer->pitch, (int)layer->pitch);
         OWN(frozen_finish)(layer, row * out.w, out.w);
     }
 }

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "kernels/common/source.h"
+
 Band OWN(band_new)(const Transform *transform, Extent size, long channels) {
     long tiles = divide_up(size.w, transform->step);
     long pixels = (tiles - 1) * transform->step + transform->window;
@@ -120,8 +122,8 @@ void OWN(band_expect_gather)(const Band *band, const Source *source, long first,
         return;
     long step = band->transform->step, last = end - 1;
     long last_row = min_long((last % band->strips + 1) * step, band->height - 1);
-    lookahead_add(ahead, OWN(stored_row)(source, first / band->strips, first % band->strips * step),
-                  OWN(stored_row)(source, last / band->strips, last_row) +
+    lookahead_add(ahead, stored_row(source, first / band->strips, first % band->strips * step),
+                  stored_row(source, last / band->strips, last_row) +
                       band->width * source->size.c / (source->kind == SOURCE_UPSAMPLE ? 2 : 1));
 }
 

@@ -154,8 +154,8 @@ static void convolve_images(const void *job, long task, void *scratch) {
         OWN(band_gather)(&in, &conv->x, 0, begin, end, in_points);
         Lookahead ahead = {0};
         OWN(band_expect_scatter)(&out, conv, begin, end, &ahead);
-        OWN(band_expect_gather)
-        (&in, &conv->x, end, min_long(2 * end - begin, first + strips), &ahead);
+        long next_end = min_long(2 * end - begin, first + strips);
+        OWN(band_expect_gather)(&in, &conv->x, end, next_end, &ahead);
         multiply(plan, (end - begin) * in.tiles, in_points, out_points, &ahead);
         OWN(band_scatter)(&out, conv, begin, end, out_points);
     }

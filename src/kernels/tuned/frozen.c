@@ -9,8 +9,7 @@
 #include "kernels/tuned/gemm.h"
 #include "kernels/tuned/tile.h"
 
-/* How much is taken through all the weights at a time. The first two are multiples of BLOCK_ROWS.
- */
+/* How much goes through all the weights at a time. The first two are multiples of BLOCK_ROWS. */
 enum {
     SQUARE_BLOCK = 36, /* tiles */
     LINE_BLOCK = 102,

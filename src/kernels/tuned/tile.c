@@ -35,16 +35,13 @@ ALWAYS_INLINE void to_points(const Tile *tile, int points, const Vector *x, Vect
 }
 
 /* A' v */
-ALWAYS_INLINE void from_points(const Tile *tile, int points, int step, const Vector *v, Vector *y){
-    EACH(j, step,
-         y[j] = j == 0          ? v[0]
-                : j == step - 1 ? v[points - 1]
-                                : (Vector){0})
-        EACH(i, points / 2 - 1,
-             {
-                 Vector sum = v[2 * i + 1] + v[2 * i + 2], difference = v[2 * i + 1] - v[2 * i + 2];
-                 EACH(j, step, y[j] += tile->power[i][j] * (j % 2 ? difference : sum))
-             })}
+ALWAYS_INLINE void from_points(const Tile *tile, int points, int step, const Vector *v, Vector *y) {
+    EACH(j, step, y[j] = j == 0 ? v[0] : j == step - 1 ? v[points - 1] : (Vector){0});
+    EACH(i, points / 2 - 1, {
+        Vector sum = v[2 * i + 1] + v[2 * i + 2], difference = v[2 * i + 1] - v[2 * i + 2];
+        EACH(j, step, y[j] += tile->power[i][j] * (j % 2 ? difference : sum))
+    });
+}
 
 ALWAYS_INLINE void gather(const Tile *tile, int points, bool square, const float *const *pixels,
                           long channels, float *out, long stride) {
