@@ -11,8 +11,7 @@ enum { MAX_THREADS = 1024 };
 /* `asked`, or for 0 the cores, given the process's affinity, its container and OMP_NUM_THREADS. */
 int machine_threads(long asked);
 
-/* The default for each of several processes on this host, which may or may not be bound to cores.
- */
+/* The default for each of several processes on this host, whether bound to cores or not. */
 int machine_threads_among(int processes);
 
 /* Fails if `bytes` are more than the machine's or the container's memory. Linux would grant them,

@@ -1,4 +1,4 @@
-/* Every allocation of ours passes through here. Release with free(). */
+/* Allocation, and the arithmetic of sizes. All our memory comes from here, and goes by free(). */
 #ifndef BASE_MEMORY_H
 #define BASE_MEMORY_H
 
@@ -16,8 +16,7 @@ void *memory_new(size_t count, size_t size, Error *error);
 /* On failure `old` is left as it was. */
 void *memory_resize(void *old, size_t count, size_t size, Error *error);
 
-/* Uninitialised, aligned to a cache line, on huge pages where the system has them.
- */
+/* Uninitialised, aligned to a cache line, on huge pages where the system has them. */
 void *memory_aligned(size_t bytes, Error *error);
 
 /* A new string, as printf would write it. */

@@ -1,44 +1,11 @@
 /* One option's value, from and to text. */
 #include <errno.h>
-#include <locale.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#ifdef __APPLE__
-#include <xlocale.h>
-#endif
 
 #include "base/options.h"
-
-/* Files must read the same in a program that has set a decimal comma. */
-static locale_t enter_c_locale(void) {
-    return uselocale(newlocale(LC_ALL_MASK, "C", (locale_t)0));
-}
-
-static void leave_c_locale(locale_t previous) {
-    locale_t own = uselocale(previous);
-    if (own != previous)
-        freelocale(own);
-}
-
-/* The number that starts `text`; *end is `text` if there is none. */
-static double read_real(const char *text, char **end) {
-    locale_t previous = enter_c_locale();
-    double value = strtod(text, end);
-    leave_c_locale(previous);
-    return value;
-}
-
-/* The shortest text that reads back as the same double. */
-static void write_real(double value, const char *suffix, char *buffer) {
-    locale_t previous = enter_c_locale();
-    for (int digits = 15; digits <= 17; digits++) {
-        snprintf(buffer, OPTION_TEXT_SIZE, "%.*g%s", digits, value, suffix);
-        if (strtod(buffer, NULL) == value)
-            break;
-    }
-    leave_c_locale(previous);
-}
+#include "base/text.h"
 
 static bool within(const Option *option, double value) {
     return value >= option->least && value <= option->most; /* false for NaN */
@@ -105,7 +72,7 @@ static bool parse_range(const Option *option, const char *text, Range *range, Er
 
 static bool parse_amount(const Option *option, const char *text, Amount *amount, Error *error) {
     char *end = NULL;
-    amount->value = read_real(text, &end);
+    amount->value = text_to_real(text, &end);
     amount->percent = strcmp(end, "%") == 0;
     bool valid = amount->percent ? amount->value > 0 && amount->value <= 100
                                  : !*end && within(option, amount->value) &&
@@ -121,7 +88,7 @@ bool option_parse(const Option *option, const char *text, void *values, Error *e
         return (read_integer(option, text, &end, value) && !*end) ||
                refuse_number(option, "a whole number", text, error);
     case OPTION_REAL:
-        *(double *)value = read_real(text, &end);
+        *(double *)value = text_to_real(text, &end);
         return (end != text && !*end && within(option, *(double *)value)) ||
                refuse_number(option, "a number", text, error);
     case OPTION_CHOICE: return parse_choice(option, text, strlen(text), value, error);
@@ -151,14 +118,14 @@ const char *option_text(const Option *option, const void *values, char buffer[OP
     const Amount *amount = value;
     switch (option->kind) {
     case OPTION_INTEGER: snprintf(buffer, OPTION_TEXT_SIZE, "%ld", *(const long *)value); break;
-    case OPTION_REAL: write_real(*(const double *)value, "", buffer); break;
+    case OPTION_REAL: text_from_real(*(const double *)value, "", buffer, OPTION_TEXT_SIZE); break;
     case OPTION_CHOICE: write_choices(option, 1 << *(const int *)value, buffer); break;
     case OPTION_CHOICES: write_choices(option, *(const int *)value, buffer); break;
     case OPTION_RANGE:
         snprintf(buffer, OPTION_TEXT_SIZE, "%ld-%ld", range->first, range->last);
         break;
     case OPTION_AMOUNT:
-        write_real(amount->value, amount->percent ? "%" : "", buffer);
+        text_from_real(amount->value, amount->percent ? "%" : "", buffer, OPTION_TEXT_SIZE);
         return amount->value > 0 ? buffer : NULL;
     case OPTION_FLAG: return *(const bool *)value ? "true" : "false";
     case OPTION_TEXT: return *(const char *const *)value;

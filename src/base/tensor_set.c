@@ -15,17 +15,23 @@ uint64_t name_hash(const char *name) {
     return hash;
 }
 
+void tensor_set_free_metadata(TensorSet *set) {
+    for (long i = 0; i < set->metadata_count; i++) {
+        free(set->metadata[i].key);
+        free(set->metadata[i].value);
+    }
+    free(set->metadata);
+    set->metadata = NULL;
+    set->metadata_count = 0;
+}
+
 void tensor_set_free(TensorSet *set) {
     for (long i = 0; i < set->count; i++) {
         free(set->tensors[i]->data);
         free(set->tensors[i]);
     }
-    for (long i = 0; i < set->metadata_count; i++) {
-        free(set->metadata[i].key);
-        free(set->metadata[i].value);
-    }
+    tensor_set_free_metadata(set);
     free(set->tensors);
-    free(set->metadata);
     free(set->buckets);
     *set = (TensorSet){0};
 }

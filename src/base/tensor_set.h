@@ -24,6 +24,9 @@ typedef struct {
 
 void tensor_set_free(TensorSet *set);
 
+/* For a set that is only written, and whose `tensors` and `count` the caller has lent it. */
+void tensor_set_free_metadata(TensorSet *set);
+
 /* A new tensor of zeros. A name already in the set is an error. */
 Tensor *tensor_set_add(TensorSet *set, const char *name, Dtype dtype, Shape shape, Error *error);
 

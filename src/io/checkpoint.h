@@ -1,4 +1,5 @@
-/* A checkpoint is a safetensors file whose metadata has a checksum of all the rest. */
+/* A checkpoint is a safetensors file whose metadata has a checksum of all the rest. Saved
+ * statistics are written and read in the same way. */
 #ifndef IO_CHECKPOINT_H
 #define IO_CHECKPOINT_H
 

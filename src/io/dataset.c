@@ -31,7 +31,7 @@ uint8_t *dataset_image(const Dataset *data, long index) {
 
 void dataset_copy_image(Dataset *to, long place, const Dataset *from, long index) {
     memmove(dataset_image(to, place), dataset_image(from, index), image_bytes(from));
-    to->labels[place] = from->labels[index];
+    to->labels[place] = from->labels ? from->labels[index] : 0;
 }
 
 bool dataset_reserve(Dataset *data, long more, Error *error) {
@@ -45,6 +45,21 @@ bool dataset_reserve(Dataset *data, long more, Error *error) {
     if (labels)
         data->labels = labels;
     return labels != NULL;
+}
+
+bool dataset_gather(const Dataset *data, const long *order, long first, long end, Dataset *part,
+                    Error *error) {
+    *part = (Dataset){.size = data->size, .classes = data->classes};
+    if (!dataset_reserve(part, end - first, error))
+        return false;
+    for (long i = first; i < end; i++)
+        dataset_copy_image(part, part->count++, data, order ? order[i] : i);
+    return true;
+}
+
+void dataset_report(const DataRequest *request, const nicegan_loading *state) {
+    if (request->watcher)
+        request->watcher(&(nicegan_run){0}, &(nicegan_progress){.loading = state}, request->user);
 }
 
 Workers dataset_workers(const DataRequest *request) {

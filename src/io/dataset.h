@@ -14,6 +14,8 @@ typedef struct {
     long *labels;    /* count, each in [0, classes) */
 } Dataset;
 
+uint8_t *dataset_image(const Dataset *data, long index);
+
 /* The options of every command that reads a data set. */
 typedef struct {
     Amount subset; /* the first entries of NumPy's RandomState(subset_seed).permutation */
@@ -33,11 +35,14 @@ typedef struct {
     void *user;
 } DataRequest;
 
+/* Shows `state` to the request's watcher, if it has one. */
+void dataset_report(const DataRequest *request, const nicegan_loading *state);
+
 /* After a failure there is nothing to free. */
 bool dataset_read(const DataRequest *request, Dataset *data, Error *error);
 
-/* Takes a data set part by part, so that image files are never all in memory. Parts have no labels,
- * and image files come in their order of storage. */
+/* Takes a data set part by part, so that image files are never all in memory. Image files come in
+ * their order of storage, and all with label 0. */
 typedef struct {
     long first; /* if not 0, at most the first so many images, after any subset is drawn */
     long least_size, most_size; /* bound the first image's own side, which a size of 0 asks for */

@@ -1,4 +1,4 @@
-/* The parts of dataset_read. After a failure the caller frees `data`. */
+/* What the files that read data sets share. After a failure the caller frees `data`. */
 #ifndef IO_DATASET_FORMATS_H
 #define IO_DATASET_FORMATS_H
 
@@ -19,10 +19,13 @@ Workers dataset_workers(const DataRequest *request);
 /* Makes room for `more` images after the present ones, and leaves data->count as it is. */
 bool dataset_reserve(Dataset *data, long more, Error *error);
 
-uint8_t *dataset_image(const Dataset *data, long index);
-
 /* With its label. */
 void dataset_copy_image(Dataset *to, long place, const Dataset *from, long index);
+
+/* Fills `part` with images [first, end), or unless `order` is NULL, with those listed there. Without
+ * labels, they get 0. Free `part` even after a failure. */
+bool dataset_gather(const Dataset *data, const long *order, long first, long end, Dataset *part,
+                    Error *error);
 
 /* An order of `all` images, whose first *count are the requested subset. The caller frees it. */
 long *subset_draw(const DataRequest *request, long all, long *count, Error *error);
@@ -43,6 +46,7 @@ bool dataset_resize(const DataRequest *request, long size, Dataset *data, Error 
 
 enum { PART_IMAGES = 32 }; /* for each thread, in one part for a sink */
 
+/* The size for images of this side, where the request names none. */
 long sink_size(const DataSink *sink, long own_side);
 
 /* How many of `count` images it wants. */

@@ -4,13 +4,12 @@
 #include <stdlib.h>
 
 #include "base/memory.h"
-#include "base/parallel.h"
-#include "io/dataset.h"
 #include "io/dataset_formats.h"
 #include "io/file.h"
 #include "io/metadata.h"
 #include "io/output.h"
 #include "io/picture.h"
+#include "io/pixels.h"
 #include "io/safetensors.h"
 
 typedef struct {
@@ -32,13 +31,12 @@ const Option EXPORT_OPTIONS[] = {
 // clang-format on
 
 static bool write_sheet(const char *path, const Dataset *data, Error *error) {
-    long plane = data->size * data->size;
-    uint8_t *images = memory_new(data->count, 3 * plane, error);
+    long length = 3 * data->size * data->size;
+    uint8_t *images = memory_new(data->count, length, error);
     if (!images)
         return false;
-    for (long row = 0; row < 3 * data->count; row++)
-        for (long i = 0; i < plane; i++)
-            images[3 * (row / 3 * plane + i) + row % 3] = data->pixels[row * plane + i];
+    for (long i = 0; i < data->count; i++)
+        planes_to_pixels(dataset_image(data, i), data->size, false, images + i * length);
     long columns = (long)ceil(sqrt((double)data->count));
     bool ok = picture_write_sheet(path, images, data->count, data->size, columns, error);
     free(images);
@@ -47,21 +45,14 @@ static bool write_sheet(const char *path, const Dataset *data, Error *error) {
 
 static bool write_tensors(const char *path, const Dataset *data, const OptionGroup *groups,
                           Error *error) {
-    Tensor images = {"images", DTYPE_U8, SHAPE(data->count, 3, data->size, data->size),
+    Tensor images = {EXPORTED_IMAGES, DTYPE_U8, SHAPE(data->count, 3, data->size, data->size),
                      data->pixels};
     Tensor labels = {"labels", DTYPE_I64, SHAPE(data->count), data->labels};
     Tensor *tensors[] = {&images, &labels};
-    TensorSet settings = {0};
-    bool ok = metadata_write(&settings, groups, error);
-    TensorSet borrowed = {
-        .tensors = tensors,
-        .count = COUNT_OF(tensors),
-        .metadata = settings.metadata,
-        .metadata_count =
-            settings
-                .metadata_count}; /* the pixels may fill most of memory, so they are not copied */
-    ok = ok && safetensors_write(path, &borrowed, error);
-    tensor_set_free(&settings);
+    /* The pixels may fill most of memory, so they are not copied. */
+    TensorSet borrowed = {.tensors = tensors, .count = COUNT_OF(tensors)};
+    bool ok = metadata_write(&borrowed, groups, error) && safetensors_write(path, &borrowed, error);
+    tensor_set_free_metadata(&borrowed);
     return ok;
 }
 

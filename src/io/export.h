@@ -1,9 +1,11 @@
-/* The options of `nicegan data`, besides DATA_OPTIONS. */
+/* `nicegan data`. */
 #ifndef IO_EXPORT_H
 #define IO_EXPORT_H
 
 #include "base/options.h"
 
-extern const Option EXPORT_OPTIONS[];
+#define EXPORTED_IMAGES "images" /* the tensor's name */
+
+extern const Option EXPORT_OPTIONS[]; /* besides DATA_OPTIONS */
 
 #endif

@@ -4,50 +4,10 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <fnmatch.h>
-#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 #include <sys/stat.h>
 #include <unistd.h>
-
-_Static_assert(PATH_SIZE >= PATH_MAX, "realpath fills up to PATH_MAX bytes");
-
-bool path_exists(const char *path) {
-    struct stat status;
-    return lstat(path, &status) == 0;
-}
-
-bool path_is_folder(const char *path) {
-    struct stat status;
-    return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
-}
-
-bool path_is_empty_file(const char *path) {
-    struct stat status;
-    return lstat(path, &status) == 0 && S_ISREG(status.st_mode) && status.st_size == 0;
-}
-
-const char *path_name(const char *path) {
-    const char *slash = strrchr(path, '/');
-    return slash ? slash + 1 : path;
-}
-
-bool path_has_extension(const char *path, const char *extension) {
-    const char *dot = strrchr(path_name(path), '.');
-    return dot && strcasecmp(dot, extension) == 0;
-}
-
-static bool fail_too_long(const char *path, Error *error) {
-    return FAIL_INPUT(error, "%.100s...: the path is too long", path);
-}
-
-bool path_join(char joined[PATH_SIZE], const char *folder, const char *name, Error *error) {
-    size_t length = strlen(folder);
-    const char *slash = length && folder[length - 1] != '/' ? "/" : "";
-    return snprintf(joined, PATH_SIZE, "%s%s%s", folder, slash, name) < PATH_SIZE ||
-           fail_too_long(folder, error);
-}
 
 bool file_fail(const char *path, const char *action, Error *error) {
     int cause = errno;
@@ -62,7 +22,7 @@ bool folder_create(const char *path, Error *error) {
     char prefix[PATH_SIZE];
     size_t length = strlen(path);
     if (length >= PATH_SIZE)
-        return fail_too_long(path, error);
+        return path_fail_too_long(path, error);
     for (size_t end = 1; end <= length; end++) {
         if (end < length && path[end] != '/')
             continue;
@@ -112,16 +72,9 @@ static bool find_target(const char *path, char target[PATH_SIZE], Error *error) 
     if (!*path)
         return FAIL_INPUT(error, "the name of the file to write is empty");
     if (stat(path, &status) != 0)
-        return snprintf(target, PATH_SIZE, "%s", path) < PATH_SIZE || fail_too_long(path, error);
+        return snprintf(target, PATH_SIZE, "%s", path) < PATH_SIZE || path_fail_too_long(path, error);
     return require_regular(path, &status, error) &&
            (realpath(path, target) || file_fail(path, "create", error));
-}
-
-/* `name` in the folder of `path`. On false errno is set. */
-static bool name_sibling(char sibling[PATH_SIZE], const char *path, const char *name) {
-    int folder_length = (int)(path_name(path) - path);
-    errno = ENAMETOOLONG;
-    return snprintf(sibling, PATH_SIZE, "%.*s%s", folder_length, path, name) < PATH_SIZE;
 }
 
 /* Not mkstemp, whose files are private whatever the umask. Mode "x" keeps threads apart. */
@@ -129,7 +82,7 @@ static FILE *create_temporary(char temporary[PATH_SIZE], const char *target) {
     for (long attempt = 0;; attempt++) {
         char name[64];
         snprintf(name, sizeof name, ".nicegan-%ld-%ld.tmp", (long)getpid(), attempt);
-        FILE *stream = name_sibling(temporary, target, name) ? fopen(temporary, "wbx") : NULL;
+        FILE *stream = path_beside(temporary, target, name) ? fopen(temporary, "wbx") : NULL;
         if (stream || errno != EEXIST)
             return stream;
     }
@@ -166,7 +119,7 @@ static bool write_and_close(FILE *stream, FileWriter writer, const void *content
 /* Makes the rename durable. Some file systems cannot; either file is whole, so that is no error. */
 static void sync_folder_of(const char *path) {
     char folder[PATH_SIZE];
-    int descriptor = name_sibling(folder, path, ".") ? open(folder, O_RDONLY) : -1;
+    int descriptor = path_beside(folder, path, ".") ? open(folder, O_RDONLY) : -1;
     if (descriptor >= 0) {
         fsync(descriptor);
         close(descriptor);

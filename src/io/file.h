@@ -4,9 +4,7 @@
 
 #include <stdio.h>
 
-#include "base/error.h"
-
-enum { PATH_SIZE = 4096 };
+#include "io/path.h"
 
 /* Writes to `stream`. On false, an unset `error` means that errno has the cause. */
 typedef bool (*FileWriter)(FILE *stream, const void *content, Error *error);
@@ -31,19 +29,5 @@ void folder_remove_temporaries(const char *folder);
 
 /* Like `mkdir -p`. */
 bool folder_create(const char *path, Error *error);
-
-/* A dangling link exists, so that it is reported instead of passed over. */
-bool path_exists(const char *path);
-bool path_is_folder(const char *path);
-bool path_is_empty_file(const char *path);
-
-/* What follows the last slash. */
-const char *path_name(const char *path);
-
-/* `extension` has its dot. Letter case does not matter. */
-bool path_has_extension(const char *path, const char *extension);
-
-/* "folder/name". A result that does not fit is bad input. */
-bool path_join(char joined[PATH_SIZE], const char *folder, const char *name, Error *error);
 
 #endif

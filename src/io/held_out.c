@@ -56,13 +56,12 @@ bool held_out_read(const DataRequest *training, const Dataset *seen, const char 
 }
 
 bool dataset_sample(const Dataset *data, long most, Dataset *part, Error *error) {
-    *part = (Dataset){.size = data->size, .classes = data->classes};
-    long count = min_long(most, data->count), *order = memory_new(data->count, sizeof(long), error);
-    bool done = order && dataset_reserve(part, count, error);
-    if (done)
-        numpy_permutation(order, data->count, 0);
-    for (; done && part->count < count; part->count++)
-        dataset_copy_image(part, part->count, data, order[part->count]);
+    *part = (Dataset){0};
+    long *order = memory_new(data->count, sizeof *order, error);
+    if (!order)
+        return false;
+    numpy_permutation(order, data->count, 0);
+    bool done = dataset_gather(data, order, 0, min_long(most, data->count), part, error);
     free(order);
     return done;
 }

@@ -1,4 +1,4 @@
-/* Real images that a run does not train on. */
+/* Real images for a run to be measured on: those that it does not train on, and some that it does. */
 #ifndef IO_HELD_OUT_H
 #define IO_HELD_OUT_H
 

@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 
 #include "base/memory.h"
+#include "base/text.h"
 #include "io/checkpoint.h"
 #include "io/image.h"
 
@@ -24,10 +25,7 @@ bool listing_blame(const Listing *listing, const char *name, Error *error) {
 }
 
 void listing_report(const Listing *listing) {
-    const DataRequest *request = listing->request;
-    if (request->watcher)
-        request->watcher(&(nicegan_run){0}, &(nicegan_progress){.loading = &listing->state},
-                         request->user);
+    dataset_report(listing->request, &listing->state);
 }
 
 static bool is_hidden(const char *name) {
@@ -76,7 +74,7 @@ static bool append(Listing *listing, Member member, Error *error) {
 
 static bool add_member(Listing *listing, Member member, Error *error) {
     member.name += strspn(member.name, "/");
-    while (strncmp(member.name, "./", 2) == 0 || strncmp(member.name, "../", 3) == 0)
+    while (starts_with(member.name, "./") || starts_with(member.name, "../"))
         member.name = strchr(member.name, '/') + 1;
     if (!count_seen(listing, member.name, error))
         return false;

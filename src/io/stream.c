@@ -1,6 +1,5 @@
 /* A data set, part by part. CIFAR and IDX files are read whole, as they are small. */
 #include <stdlib.h>
-#include <string.h>
 
 #include "base/memory.h"
 #include "io/dataset_formats.h"
@@ -13,19 +12,12 @@ long sink_count(const DataSink *sink, long count) {
     return sink->first ? min_long(sink->first, count) : count;
 }
 
-/* Images [first, end), or unless `order` is NULL, those listed there. */
 static bool pour_part(const DataRequest *request, const Dataset *data, const long *order,
                       long first, long end, const DataSink *sink, Error *error) {
-    Dataset part = {.size = data->size, .classes = 1};
-    bool ok = dataset_reserve(&part, end - first, error);
-    for (long i = first; ok && i < end; i++, part.count++) {
-        memcpy(dataset_image(&part, part.count), dataset_image(data, order ? order[i] : i),
-               3 * data->size * data->size);
-        part.labels[part.count] = 0;
-    }
+    Dataset part;
     long size = request->size ? request->size : sink_size(sink, data->size);
-    ok = ok && dataset_resize(request, size, &part, error) &&
-         sink->take(&part, sink->context, error);
+    bool ok = dataset_gather(data, order, first, end, &part, error) &&
+              dataset_resize(request, size, &part, error) && sink->take(&part, sink->context, error);
     dataset_free(&part);
     return ok;
 }
@@ -38,9 +30,7 @@ bool dataset_pour(const DataRequest *request, const Dataset *data, const DataSin
     bool ok = whole || order;
     nicegan_loading state = {.total = sink_count(sink, count)};
     for (; ok && state.done < state.total; state.done += part) {
-        if (request->watcher)
-            request->watcher(&(nicegan_run){0}, &(nicegan_progress){.loading = &state},
-                             request->user);
+        dataset_report(request, &state);
         ok = pour_part(request, data, order, state.done, min_long(state.done + part, state.total),
                        sink, error);
     }

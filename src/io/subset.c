@@ -22,11 +22,9 @@ long *subset_draw(const DataRequest *request, long all, long *count, Error *erro
 bool subset_keep(const DataRequest *request, Dataset *data, Error *error) {
     if (request->options.subset.value == 0)
         return true;
-    Dataset subset = {.size = data->size, .classes = data->classes};
+    Dataset subset = {0};
     long count, *order = subset_draw(request, data->count, &count, error);
-    bool ok = order && dataset_reserve(&subset, count, error);
-    for (; ok && subset.count < count; subset.count++)
-        dataset_copy_image(&subset, subset.count, data, order[subset.count]);
+    bool ok = order && dataset_gather(data, order, 0, count, &subset, error);
     free(order);
     dataset_free(data);
     *data = subset;

@@ -4,9 +4,9 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "base/text.h"
 #include "io/archive.h"
 #include "io/file.h"
-#include "io/output.h"
 #include "io/safetensors.h"
 #include "io/torch_state.h"
 
@@ -107,18 +107,18 @@ static bool check_byte_order(Reading *reading, Archive *archive, long size, Erro
 }
 
 /* <folder>/data.pkl is the state, and <folder>/data/<key> is a storage. */
-static bool take_member(Reading *reading, Archive *archive, Member member, bool storages,
+static bool take_member(Reading *reading, Archive *archive, Member member, bool second_pass,
                         Error *error) {
     const char *name = strchr(member.name, '/');
     if (!name || member.is_folder)
         return true;
-    if (storages && strncmp(name, "/data/", 6) == 0) {
-        void *data = claim_storage(reading, name + 6, member.size, error);
+    if (second_pass && starts_with(name, "/data/")) {
+        void *data = claim_storage(reading, name + strlen("/data/"), member.size, error);
         return data && archive_content(archive, data, member.size, error);
     }
-    if (!storages && !reading->state && strcmp(name, "/data.pkl") == 0)
+    if (!second_pass && !reading->state && strcmp(name, "/data.pkl") == 0)
         return read_zipped_state(reading, archive, member.size, error);
-    return storages || strcmp(name, "/byteorder") != 0 ||
+    return second_pass || strcmp(name, "/byteorder") != 0 ||
            check_byte_order(reading, archive, member.size, error);
 }
 
@@ -165,19 +165,4 @@ bool weights_read(const char *path, TensorSet *set, Error *error) {
     if (!done)
         error_add_context(error, path);
     return done;
-}
-
-const Option CONVERT_OPTIONS[] = {
-    {"out", OPTION_TEXT, 0, "FILE.safetensors", NULL, "the file to write", 0, 0, 0},
-    {0},
-};
-
-nicegan_status nicegan_convert(const char *path, const char *const *options, nicegan_error *error) {
-    const char *out = NULL;
-    TensorSet set = {0};
-    bool done = options_apply((OptionGroup[]){{CONVERT_OPTIONS, &out}, {0}}, options, error) &&
-                output_check(out, path, error) && weights_read(path, &set, error) &&
-                safetensors_write(out, &set, error);
-    tensor_set_free(&set);
-    return done ? NICEGAN_OK : error->status;
 }

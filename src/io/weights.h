@@ -11,9 +11,9 @@
 /* Fills the empty `set`. On failure it stays empty. */
 bool weights_read(const char *path, TensorSet *set, Error *error);
 
-/* The same, from `size` bytes in PyTorch's legacy container. The message has no path. */
+/* Likewise from `size` bytes in PyTorch's legacy container. The message has no path. */
 bool weights_read_legacy(FILE *stream, long size, TensorSet *set, Error *error);
 
-extern const Option CONVERT_OPTIONS[];
+extern const Option CONVERT_OPTIONS[]; /* convert.c */
 
 #endif

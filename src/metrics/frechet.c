@@ -5,15 +5,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/lapack.h"
 #include "base/memory.h"
 #include "metrics/features.h"
-
-/* LAPACK's, from OpenBLAS. The last argument is the length of the first. */
-void dpstrf_(const char *triangle, const int *size, double *a, const int *stride, int *pivots,
-             int *rank, const double *tolerance, double *work, int *info, size_t);
-void dgesdd_(const char *job, const int *rows, const int *columns, double *a, const int *stride,
-             double *values, double *u, const int *u_stride, double *v, const int *v_stride,
-             double *work, const int *work_size, int *integers, int *info, size_t);
 
 static const double ROUNDING = 1e-12; /* of the traces: a distance below this is 0 */
 

@@ -12,7 +12,7 @@ enum { INCEPTION_FEATURES = 2048, INCEPTION_CLASSES = 1008 };
 typedef struct {
     long dims;
     int resize;
-    long weights; /* a checksum of those that are used */
+    long weights; /* a checksum of the convolutions that are used, with their norms folded in */
 } FeatureKind;
 
 typedef struct Inception Inception;

@@ -83,8 +83,7 @@ bool statistics_write(const char *path, const Statistics *statistics, Error *err
     TensorSet file = {.tensors = borrowed, .count = statistics->kind.dims ? 2 : 1};
     bool done = metadata_write(&file, (OptionGroup[]){{SAVED, &values}, {0}}, error) &&
                 checkpoint_write(path, &file, error);
-    TensorSet owned = {.metadata = file.metadata, .metadata_count = file.metadata_count};
-    tensor_set_free(&owned);
+    tensor_set_free_metadata(&file);
     return done;
 }
 

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/random.h"
+#include "base/text.h"
 #include "io/checkpoint.h"
 #include "io/metadata.h"
 #include "io/output.h"
@@ -118,7 +119,7 @@ static bool is_needed(const char *name, int step, const Settings *settings) {
     if (step == CASE_ITERATION)
         return true;
     const char *other_adam = step_trains_d(step) ? "adam.G." : "adam.D.";
-    return strncmp(name, "G_ema.", 6) != 0 && strncmp(name, other_adam, 7) != 0 &&
+    return !starts_with(name, "G_ema.") && !starts_with(name, other_adam) &&
            (settings->lecam > 0 || strcmp(name, "iteration") != 0);
 }
 
@@ -181,7 +182,7 @@ static bool write_iteration(CaseWriter *writer, Tape *truth, Error *error) {
                 write_numbered(writer, "case", &file, error) &&
                 write_numbered(writer, "expected", &results, error);
     for (long i = 0; done && i < results.count; i++)
-        if (strncmp(results.tensors[i]->name, "new.", 4) == 0)
+        if (starts_with(results.tensors[i]->name, "new."))
             done =
                 tensor_set_add_copy(&next, results.tensors[i]->name + 4, results.tensors[i], error);
     tensor_set_free(&file);

@@ -2,19 +2,9 @@
 #ifndef ORACLE_COMPARE_PARTS_H
 #define ORACLE_COMPARE_PARTS_H
 
-#include <string.h>
-
+#include "base/text.h"
 #include "method/schedule.h"
 #include "oracle/compare.h"
-
-static inline bool starts_with(const char *text, const char *start) {
-    return strncmp(text, start, strlen(start)) == 0;
-}
-
-static inline bool ends_with(const char *text, const char *end) {
-    size_t length = strlen(text), tail = strlen(end);
-    return length >= tail && strcmp(text + length - tail, end) == 0;
-}
 
 static inline bool is_r(const char *name) {
     return starts_with(name, "out.") && ends_with(name, ".r");

@@ -59,7 +59,7 @@ static Node *sum_pool(Fixture *f) {
     return op_pixel_sum(fixture_images(f, CHANNELS));
 }
 
-static Node *noise(Fixture *f) {
+static Node *noisy_images(Fixture *f) {
     Node *x = fixture_images(f, CHANNELS);
     Node *e = draw_normal(&f->draws, f->tape, "e", SHAPE(x->shape.dim[0], x->shape.dim[3]));
     return op_affine(x, nice_multiplier(e, fixture_beta(f)), NULL, NO_ACTIVATION);
@@ -236,7 +236,7 @@ const Piece PIECES[] = {
     {"tanh", hyperbolic_tangent},
     {"softplus", softplus},
     {"sum_pool", sum_pool},
-    {"adaptive_noise", noise},
+    {"adaptive_noise", noisy_images},
     {"consistency", consistency},
     {"hinge", hinge},
     {"spectral_conv", spectral_conv},

@@ -1,3 +1,4 @@
+/* The ops, layers and blocks that can be run on their own. */
 #ifndef ORACLE_PIECES_H
 #define ORACLE_PIECES_H
 

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "base/text.h"
 #include "method/adam.h"
 #include "method/nice.h"
 #include "models/state.h"
@@ -135,7 +136,7 @@ static bool add_new_named(TensorSet *results, const Network *net, const NodeList
 static bool add_new_with_prefix(TensorSet *results, const TensorSet *state, const char *prefix,
                                 Error *error) {
     for (long i = 0; i < state->count; i++)
-        if (strncmp(state->tensors[i]->name, prefix, strlen(prefix)) == 0 &&
+        if (starts_with(state->tensors[i]->name, prefix) &&
             !add_new(results, state->tensors[i], error))
             return false;
     return true;

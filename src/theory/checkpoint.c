@@ -1,7 +1,6 @@
 /* A trained discriminator, with the images that it saw, others that it did not, and its G's. */
 #include "io/checkpoint.h"
 #include "base/memory.h"
-#include "io/file.h"
 #include "io/held_out.h"
 #include "models/draws.h"
 #include "theory/discriminator.h"

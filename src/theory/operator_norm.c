@@ -2,7 +2,7 @@
  * convolution's singular values crowd together at the top. */
 #include "theory/operator_norm.h"
 
-#include "theory/tridiagonal.h"
+#include "base/lapack.h"
 
 enum { MAX_STEPS = 400, STEPS_PER_TEST = 10 };
 static const double SETTLED = 1e-13;

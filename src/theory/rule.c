@@ -1,6 +1,6 @@
 #include "theory/rule.h"
 
-#include "theory/tridiagonal.h"
+#include "base/lapack.h"
 
 enum { MIN_AXIS_NODES = 7 };
 

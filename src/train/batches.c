@@ -5,6 +5,7 @@
 
 #include "base/memory.h"
 #include "base/random.h"
+#include "io/pixels.h"
 #include "method/step.h"
 #include "models/state.h"
 
@@ -47,12 +48,6 @@ static long image_at(Batches *batches, long position) {
     return order[position % count];
 }
 
-static void convert(const uint8_t *bytes, long size, bool flip, float *pixels) {
-    for (long row = 0; row < 3 * size; row++, bytes += size, pixels += size)
-        for (long x = 0; x < size; x++)
-            pixels[x] = (float)bytes[flip ? size - 1 - x : x] / 127.5F - 1;
-}
-
 void batches_fill(Batches *batches, long iteration) {
     const Dataset *data = batches->data;
     long length = 3 * data->size * data->size;
@@ -63,7 +58,7 @@ void batches_fill(Batches *batches, long iteration) {
         for (long row = 0; row < batches->batch; row++) {
             long position = (iteration * batches->d_steps + step) * batches->batch + row;
             long image = image_at(batches, position);
-            convert(data->pixels + image * length, data->size,
+            planes_to_floats(dataset_image(data, image), data->size,
                     batches->mirror && random_below(flips, position, 2), pixels + row * length);
             labels[row] = data->labels[image];
         }

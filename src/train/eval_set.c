@@ -4,11 +4,10 @@
 
 #include "base/memory.h"
 #include "io/checkpoint.h"
+#include "io/export.h"
 #include "io/metadata.h"
 #include "metrics/scores.h"
 #include "metrics/swd.h"
-
-static const char IMAGES[] = "images"; /* as `nicegan data` writes them */
 
 bool eval_prepare_blas(Tape *tape, Error *error) {
     tape_reset(tape);
@@ -16,7 +15,7 @@ bool eval_prepare_blas(Tape *tape, Error *error) {
 }
 
 static bool classify(EvalSet *set, Error *error) {
-    const Tensor *images = tensor_set_find(&set->file, IMAGES);
+    const Tensor *images = tensor_set_find(&set->file, EXPORTED_IMAGES);
     if (images) {
         const long *dim = images->shape.dim;
         set->kind = SET_TENSOR;
@@ -102,9 +101,7 @@ bool eval_measure_sampler(Sampler *sampler, const Measuring *measuring, Statisti
     nicegan_loading state = {.total = request.count};
     bool done = bytes != NULL;
     for (; done && state.done < state.total; state.done += part) {
-        if (measuring->data.watcher)
-            measuring->data.watcher(&(nicegan_run){0}, &(nicegan_progress){.loading = &state},
-                                    measuring->data.user);
+        dataset_report(&measuring->data, &state);
         Images images = {bytes, min_long(part, state.total - state.done),
                          sampler->architecture.size, false};
         done = sampler_draw(sampler, &request, state.done, images.count, bytes, error) &&
@@ -133,7 +130,7 @@ bool eval_set_measure(EvalSet *set, const Measuring *measuring, Error *error) {
     if (set->kind == SET_DATA)
         return eval_measure_data(NULL, &own, &set->statistics, error);
     if (set->kind == SET_TENSOR) {
-        const Tensor *tensor = tensor_set_find(&set->file, IMAGES);
+        const Tensor *tensor = tensor_set_find(&set->file, EXPORTED_IMAGES);
         Dataset images = {tensor->shape.dim[0], tensor->shape.dim[2], 1, tensor->data, NULL};
         return eval_measure_data(&images, &own, &set->statistics, error);
     }

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "io/pixels.h"
 
 typedef struct {
     const uint8_t *samples;
@@ -16,12 +17,6 @@ typedef struct {
     long distance, image;
     bool mirrored;
 } Match;
-
-/* Where byte i of a size x size x 3 image is in a 3 x size x size one. */
-static long planar_index(long i, long size, bool mirrored) {
-    long x = i / 3 % size;
-    return (i % 3 * size + i / 3 / size) * size + (mirrored ? size - 1 - x : x);
-}
 
 /* Gives up once it is past `enough`. */
 static long distance(const uint8_t *a, const uint8_t *b, long length, long enough) {
@@ -43,16 +38,16 @@ static void fill_row(const void *job, long index, void *scratch) {
     const uint8_t *sample = search->samples + index * length;
     uint8_t *row = search->rows + index * (kept + 1) * length;
     /* Until the search ends, the row's first two places hold the sample as the data has it. */
-    for (long i = 0; i < length; i++)
-        row[planar_index(i, size, false)] = row[length + planar_index(i, size, true)] = sample[i];
+    pixels_to_planes(sample, size, false, row);
+    pixels_to_planes(sample, size, true, row + length);
 
     Match best[MAX_NEIGHBOURS + 1];
     for (long i = 0; i <= MAX_NEIGHBOURS; i++)
         best[i] = (Match){LONG_MAX, 0, false};
     for (long image = 0; image < search->data->count; image++) {
-        const uint8_t *pixels = search->data->pixels + image * length;
-        long straight = distance(row, pixels, length, best[kept - 1].distance);
-        long mirrored = distance(row + length, pixels, length, best[kept - 1].distance);
+        const uint8_t *planes = dataset_image(search->data, image);
+        long straight = distance(row, planes, length, best[kept - 1].distance);
+        long mirrored = distance(row + length, planes, length, best[kept - 1].distance);
         Match match = {min_long(straight, mirrored), image, mirrored < straight};
         long at = kept;
         for (; at > 0 && best[at - 1].distance > match.distance; at--)
@@ -62,10 +57,7 @@ static void fill_row(const void *job, long index, void *scratch) {
 
     memcpy(row, sample, length);
     for (long rank = 0; rank < kept; rank++)
-        for (long i = 0; i < length; i++)
-            row[(rank + 1) * length + i] =
-                search->data->pixels[best[rank].image * length +
-                                     planar_index(i, size, best[rank].mirrored)];
+        planes_to_pixels(dataset_image(search->data, best[rank].image), size, best[rank].mirrored, row + (rank + 1) * length);
 }
 
 void nearest_fill_rows(const Workers *workers, const uint8_t *samples, long count,

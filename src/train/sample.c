@@ -1,7 +1,5 @@
 #include "train/sample.h"
 
-#include "io/file.h"
-
 #include "io/checkpoint.h"
 #include "io/image.h"
 #include "io/output.h"

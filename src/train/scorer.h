@@ -12,7 +12,7 @@ typedef struct {
     DataRequest reference; /* a data set or saved statistics; `size` is the generator's */
     long reference_count;  /* use only the first so many of its images; 0 is all */
     const char *inception; /* a file of weights, or NULL for SWD alone */
-    long dims;             /* 0 is the most that the weights give */
+    long dims;             /* 0: the saved statistics', or else the weights' most */
     long count;            /* samples for each score, from seed 0; at least 2 */
 } ScorerRequest;
 
