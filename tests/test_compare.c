@@ -142,6 +142,19 @@ START_TEST(five_percent_in_a_gradient_fails_f32_however_small_it_is) {
 }
 END_TEST
 
+START_TEST(a_later_scalar_gradient_has_only_the_limit_of_its_class) {
+    note("step", "iteration");
+    double *later = add_scalars("grad.g.G.gamma", 1, 1.065);
+    double *first = add_scalars("grad.d1.D.gamma", 1, 1);
+    ck_assert(matches(PROFILE_F32));
+    *later = 1.5;
+    assert_first(PROFILE_F32, "grad.g.G.gamma", VERDICT_DIFFERS);
+    *later = 1;
+    *first = 1.035;
+    assert_first(PROFILE_F32, "grad.d1.D.gamma", VERDICT_DIFFERS);
+}
+END_TEST
+
 START_TEST(pieces_and_cases_clear_of_kinks_have_tighter_limits) {
     scale(add_pair("grad.D.w", SHAPE(20), 1), 20, 1.005);
     ck_assert(matches(PROFILE_F32));
@@ -243,6 +256,61 @@ START_TEST(a_mean_score_that_cancels_is_judged_by_the_features) {
     ck_assert(matches(PROFILE_F32));
     *loss = 1e-3;
     assert_first(PROFILE_F32, "loss.adversarial", VERDICT_DIFFERS);
+}
+END_TEST
+
+START_TEST(a_small_penalty_is_not_judged_by_the_features) {
+    add_pair("out.f1", SHAPE(4, 8), 1);
+    add_scalars("loss.penalty", 1e-4, 1.01e-4);
+    double *total = add_scalars("loss.total", 8e-4, 8.08e-4);
+    ck_assert(matches(PROFILE_F32));
+    *total = 0;
+    for (int profile = PROFILE_F32; profile < PROFILE_COUNT; profile++)
+        assert_first(profile, "loss.total", VERDICT_DIFFERS);
+}
+END_TEST
+
+START_TEST(the_path_mean_may_be_only_as_wrong_as_the_lengths) {
+    note("step", _i ? "iteration" : "path");
+    note("model", "stylegan2");
+    note("path-length", "2");
+    double *length = add_scalars(_i ? "out.path.length" : "out.length", 0.8, 0.8);
+    add_scalars("new.path.mean", 1 - 0.01 * 0.2, 1); /* it never moved */
+    assert_first(PROFILE_F32, "new.path.mean", VERDICT_DIFFERS);
+    *length *= 1.01;
+    ck_assert(matches(PROFILE_F32));
+}
+END_TEST
+
+START_TEST(a_score_in_any_part_may_move_r) {
+    note("step", "iteration");
+    note("d-steps", "2");
+    note("accumulate", "2");
+    const char *names[] = {"out.d1.p1.score", "out.d1.p2.score", "out.d2.p1.score",
+                           "out.d2.p2.score"};
+    double *scores[COUNT_OF(names)];
+    for (long i = 0; i < COUNT_OF(names); i++)
+        scores[i] = add_pair(names[i], SHAPE(2), 1);
+    expected_values(names[_i])[1] = scores[_i][1] = 1e-8;
+    add_scalars("out.r", 1, 0.5);
+    assert_first(PROFILE_F32, "out.r", VERDICT_DIFFERS);
+    scores[_i][1] = -1e-8;
+    ck_assert(matches(PROFILE_F32));
+}
+END_TEST
+
+/* Looking for every part of every step would take this past the test's minute. */
+START_TEST(the_metadata_alone_cannot_make_a_comparison_slow) {
+    note("step", "iteration");
+    note("d-steps", "100");
+    note("accumulate", "4096");
+    for (int i = 0; i < 4000; i++) {
+        char name[32];
+        snprintf(name, sizeof name, i % 2 ? "new.D.w%d" : "grad.d1.D.w%d", i);
+        add_scalars(name, 1, 2);
+    }
+    ck_assert(!matches(PROFILE_F32));
+    ck_assert_int_eq(result.failed, 4000);
 }
 END_TEST
 
@@ -448,6 +516,7 @@ Suite *compare_suite(void) {
     tcase_add_loop_test(all, no_profile_passes_a_zeroed_or_negated_tensor, 0, 18);
     tcase_add_loop_test(all, five_percent_in_a_gradient_fails_f32_however_small_it_is, 0, 13);
     tcase_add_loop_test(all, pieces_and_cases_clear_of_kinks_have_tighter_limits, 0, 2);
+    tcase_add_test(all, a_later_scalar_gradient_has_only_the_limit_of_its_class);
     tcase_add_test(all, counts_are_exact);
     tcase_add_test(all, the_worst_element_is_given_by_its_indices);
     tcase_add_loop_test(all, a_zero_gradient_may_hold_noise_but_no_signal, 0, 2);
@@ -456,6 +525,10 @@ Suite *compare_suite(void) {
     tcase_add_test(all, v_may_hold_the_square_of_the_noise_and_no_more);
     tcase_add_test(all, r_and_beta_may_jump_only_when_a_score_crosses_zero);
     tcase_add_test(all, a_mean_score_that_cancels_is_judged_by_the_features);
+    tcase_add_test(all, a_small_penalty_is_not_judged_by_the_features);
+    tcase_add_loop_test(all, the_path_mean_may_be_only_as_wrong_as_the_lengths, 0, 2);
+    tcase_add_loop_test(all, a_score_in_any_part_may_move_r, 0, 4);
+    tcase_add_test(all, the_metadata_alone_cannot_make_a_comparison_slow);
     tcase_add_loop_test(all, arithmetic_forms_are_recognised, 0, 5);
     tcase_add_loop_test(all, layouts_are_recognised_under_either_shape, 0, 5);
     tcase_add_loop_test(all, a_wrong_shape_fails_even_with_the_right_values, 0, 2);

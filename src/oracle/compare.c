@@ -73,7 +73,7 @@ static bool judge_tensor(const Judge *judge, const Tensor *want, Finding *findin
     if (finding->verdict == VERDICT_SHAPE || finding->verdict == VERDICT_DIFFERS)
         find_hint(want, got, finding);
     if (finding->verdict == VERDICT_DIFFERS && starts_with(want->name, "grad.") &&
-        hinge_crossed(judge))
+        judge->hinge_crossed)
         finding->hint = HINT_HINGE; /* it comes first: in a small tensor it looks like any form */
     return true;
 }
@@ -109,6 +109,7 @@ bool compare_sets(const TensorSet *expected, const TensorSet *actual, CompareOpt
         read_settings(expected, &judge.settings, error) ? execution_order(expected, error) : NULL;
     if (order && says(expected, "step", "iteration"))
         judge.schedule = schedule_for(&judge.settings, 0);
+    judge.hinge_crossed = order && hinge_crossed(&judge);
     result->findings = order ? memory_new(expected->count, sizeof(Finding), error) : NULL;
     bool done = result->findings != NULL;
     for (; done && result->count < expected->count; result->count++)

@@ -102,8 +102,7 @@ static bool is_penalty(const Judge *judge, const char *name) {
     char penalty[NAME_SIZE];
     const char *last = strrchr(name, '.');
     snprintf(penalty, sizeof penalty, "%.*s.penalty", last ? (int)(last - name) : 0, name);
-    return strcmp(name, "new.path.mean") == 0 || ends_with(name, ".gradient") ||
-           ends_with(name, ".length") ||
+    return ends_with(name, ".gradient") || ends_with(name, ".length") ||
            ((ends_with(name, ".penalty") || ends_with(name, ".total")) &&
             tensor_set_find(judge->expected, penalty));
 }
@@ -177,16 +176,22 @@ static double least_divisor(const Judge *judge, const Tensor *want, Class class,
     if (is_r(want->name) ||
         strcmp(want->name, "new.ada.signs") == 0) /* sums of signs are often 0 */
         return 1;
-    return judge->options.profile == PROFILE_F64 ? 0 : score_floor(judge, want);
+    if (judge->options.profile == PROFILE_F64 || is_penalty(judge, want->name))
+        return 0; /* a penalty's total is a sum of squares, which cannot cancel */
+    return score_floor(judge, want);
+}
+
+/* A scalar cannot turn, so its fitted factor is its whole error, which in a later step is large. */
+static bool has_scale(const Judge *judge, const Tensor *want, Class class) {
+    return is_gradient(want->name) && class != CLASS_ZERO_GRADIENT && class != CLASS_EXACT &&
+           !(class == CLASS_LATER_GRADIENT && shape_count(want->shape) == 1) &&
+           !is_unresolved(judge, want->name) && !is_decayed_moment(judge, want->name);
 }
 
 Tolerance tolerance_of(const Judge *judge, const Tensor *want) {
     double norm = tensor_norm(want);
     Class class = class_of(judge, want, norm);
-    bool has_scale = is_gradient(want->name) && class != CLASS_ZERO_GRADIENT &&
-                     class != CLASS_EXACT && !is_unresolved(judge, want->name) &&
-                     !is_decayed_moment(judge, want->name);
     return (Tolerance){CLASSES[class].name, fmax(norm, least_divisor(judge, want, class, norm)),
                        limit_of(judge, want->name, class),
-                       has_scale ? SCALE_LIMIT[judge->options.profile] : 0};
+                       has_scale(judge, want, class) ? SCALE_LIMIT[judge->options.profile] : 0};
 }

@@ -17,7 +17,7 @@ typedef struct {
     Settings settings;
     bool piece, demodulated, d_step; /* the case's step */
     Schedule schedule; /* every step that an iteration may have; none for other cases */
-    bool clear_of_kinks;
+    bool clear_of_kinks, hinge_crossed;
     double largest_gradient;
 } Judge;
 

@@ -20,24 +20,28 @@ typedef struct {
     const Judge *judge;
     const char *group, *name;
     bool only_d_steps;
-    long visited;
+    long step, part; /* each counts from 1; 0 is a name without one */
 } Causes;
 
+/* A step's parts end at the first that is missing, so the metadata alone cannot make a long walk.
+ */
 static const Tensor *next_expected(Causes *causes) {
     const Schedule *schedule = &causes->judge->schedule;
-    long parts = causes->judge->settings.accumulate + 1; /* each counts from 1; 0 is "none" */
     const Tensor *want = NULL;
-    for (; !want && causes->visited < (schedule->count + 1) * parts; causes->visited++) {
-        long step = causes->visited / parts, part = causes->visited % parts;
+    while (!want && causes->step <= schedule->count) {
+        long step = causes->step, part = causes->part++;
         char full[NAME_SIZE], in_part[24] = "";
-        if (step && causes->only_d_steps && schedule->steps[step - 1].kind != STEP_D)
-            continue;
         if (part)
             snprintf(in_part, sizeof in_part, "p%ld.", part);
-        if (snprintf(full, sizeof full, "%s.%s%s%s", causes->group,
+        if ((!step || !causes->only_d_steps || schedule->steps[step - 1].kind == STEP_D) &&
+            snprintf(full, sizeof full, "%s.%s%s%s", causes->group,
                      step ? schedule->steps[step - 1].scope.text : "", in_part,
                      causes->name) < NAME_SIZE)
             want = tensor_set_find(causes->judge->expected, full);
+        if (part && !want) {
+            causes->step++;
+            causes->part = 0;
+        }
     }
     return want;
 }
@@ -84,11 +88,11 @@ static void add_adam_slack(const Judge *judge, const Tensor *want, const char *p
                            char moment, double *slack) {
     Adam rule = adam_rule(&judge->settings, parameter[0] == 'D');
     double reach = adam_reach(judge, parameter[0] == 'D', rule);
-    const Tensor *value = next_expected(&(Causes){judge, "new", parameter, false, 0});
+    const Tensor *value = next_expected(&(Causes){judge, "new", parameter, false, 0, 0});
     bool decays = rule.decay > 0 && value && shape_equal(value->shape, want->shape);
     /* The decay acted on the old values, of which only the new are at hand. */
     double drift = rule.decay * reach * (double)max_long(judge->schedule.count, 1);
-    Causes gradients = {judge, "grad", parameter, false, 0};
+    Causes gradients = {judge, "grad", parameter, false, 0, 0};
     for (Cause cause; next_cause(&gradients, &cause);) {
         long count = shape_equal(cause.want->shape, want->shape) ? shape_count(want->shape) : 0;
         for (long i = 0; i < count; i++) {
@@ -112,7 +116,7 @@ static SignSlack sign_slack(const Judge *judge, const char *name) {
     char score[NAME_SIZE];
     snprintf(score, sizeof score, "%.*sscore", (int)(strlen(name) - strlen("out.r")),
              name + strlen("out."));
-    Causes scores = {judge, "out", score, true, 0};
+    Causes scores = {judge, "out", score, true, 0, 0};
     double reals = 0, sum = 0;
     for (Cause cause; next_cause(&scores, &cause);)
         for (long rows = shape_count(cause.want->shape), i = rows / 2; i < rows; i++, reals++) {
@@ -137,11 +141,22 @@ static double ada_slack(const Judge *judge) {
     return signs.of_sum > 0 ? 2 * 4 * signs.of_sum / signs.of_mean / judge->settings.ada_images : 0;
 }
 
+/* The running mean weighs path lengths and its old value, none of which is negative. So its
+ * relative error is at most the worst length's. */
+static double path_mean_slack(const Judge *judge, double mean) {
+    Causes lengths = {judge, "out", "length", false, 0, 0};
+    double worst = 0;
+    for (Cause cause; next_cause(&lengths, &cause);)
+        for (long i = 0, rows = shape_count(cause.want->shape); i < rows; i++)
+            worst = fmax(worst, doubt(&cause, i) / fabs(tensor_get(cause.want, i)));
+    return worst * fabs(mean);
+}
+
 bool hinge_crossed(const Judge *judge) {
     if (model_of(&judge->settings.architecture)->loss != LOSS_HINGE ||
         !(judge->d_step || judge->schedule.count))
         return false;
-    Causes scores = {judge, "out", "score", true, 0};
+    Causes scores = {judge, "out", "score", true, 0, 0};
     for (Cause cause; next_cause(&scores, &cause);)
         for (long rows = shape_count(cause.want->shape), i = 0; cause.got && i < rows; i++) {
             double corner = i < rows / 2 ? -1 : 1; /* the fakes come first */
@@ -176,5 +191,7 @@ void add_slack(const Judge *judge, const Tensor *want, double *slack) {
         slack[0] += sign_slack(judge, "out.r").of_sum;
     } else if (scalar && strcmp(name, "new.ada.p") == 0) {
         slack[0] += ada_slack(judge);
+    } else if (scalar && strcmp(name, "new.path.mean") == 0) {
+        slack[0] += path_mean_slack(judge, tensor_get(want, 0));
     }
 }
