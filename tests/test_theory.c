@@ -1,5 +1,6 @@
 /* The goldens come from scripts/make_theory_golden.py. */
 #include <jansson.h>
+#include <locale.h>
 #include <stdio.h>
 
 #include "base/memory.h"
@@ -281,6 +282,21 @@ START_TEST(the_fit_to_signs_reaches_the_known_maximum) {
 }
 END_TEST
 
+/* Under a decimal comma where the machine has that locale. */
+START_TEST(a_series_of_r_reads_the_same_in_any_locale) {
+    static Rows rows;
+    Error error;
+    Study study;
+    setlocale(LC_NUMERIC, "de_DE.UTF-8");
+    bool done = study_open(&study, WITH("r", "0.75,0.25,0.75"), collect, &rows, &error) &&
+                study_response(&study, &error);
+    setlocale(LC_NUMERIC, "C");
+    ASSERT_RUNS(study_finish(&study, done, &error), error);
+    ck_assert_int_eq(rows.count, 3);
+    assert_close("beta", rows.rows[2].value.value, 0.001);
+}
+END_TEST
+
 START_TEST(the_controller_matches_pytorch_and_its_closed_form) {
     TensorSet golden = read_tensors(GOLDEN);
     const Tensor *r = golden_tensor(&golden, "response.r");
@@ -552,6 +568,7 @@ Suite *theory_suite(void) {
     tcase_add_loop_test(tests, a_biggan_discriminator_matches_pytorch, 0, 3);
     tcase_add_loop_test(tests, the_fit_to_signs_reaches_the_known_maximum, 0, 2);
     tcase_add_test(tests, the_controller_matches_pytorch_and_its_closed_form);
+    tcase_add_test(tests, a_series_of_r_reads_the_same_in_any_locale);
     tcase_add_test(tests, estimates_scatter_as_their_error_bars_say);
     tcase_add_test(tests, a_chance_failure_is_drawn_again);
     tcase_add_loop_test(tests, a_planted_error_in_a_derivative_fails_its_check, 0, 8);

@@ -9,6 +9,7 @@
 #include <stdlib.h>
 
 #include "base/memory.h"
+#include "base/text.h"
 #include "method/nice.h"
 #include "theory/equations.h"
 
@@ -52,7 +53,7 @@ static bool parse_series(const char *text, double *r, long *count, Error *error)
     for (char *end = NULL; !end || *end; text = end + 1) {
         if (*count == MAX_SERIES)
             return FAIL_INPUT(error, "--r: more than %d values", MAX_SERIES);
-        r[(*count)++] = strtod(text, &end);
+        r[(*count)++] = text_to_real(text, &end);
         if (end == text || (*end && *end != ','))
             return FAIL_INPUT(error, "--r: expected numbers with commas between them");
     }
