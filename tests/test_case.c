@@ -95,7 +95,8 @@ static const struct {
     {"step", "both", 0, "metadata 'step': 'both' is not one of"},
     {"step", "piece", 0, "metadata 'piece'"},
     {"width", "4", 0, "has shape [48, 128], where [64, 128] is needed"},
-    {"augment", "da", 0, "metadata 'augment'"},
+    {"augment", "mixup", 0, "metadata 'augment'"},
+    {"augment", "da", 0, "'in.aug.fake.uniform' is missing"},
     {"noise-blocks", "2-9", 0, "has 4 blocks"},
     {"in.fake_label", NULL, 10, "holds 10, but the classes are 0 to 9"},
     {"in.z", NULL, INFINITY, "'in.z' holds a NaN or an infinity"},
@@ -126,6 +127,13 @@ START_TEST(a_faulty_case_is_refused_by_name) {
 }
 END_TEST
 
+START_TEST(a_case_does_not_replace_its_data) {
+    const char *data = scratch("a.bin");
+    write_cifar_file(data, 4, 10, 1);
+    assert_program_refuses(LIST("case", "--data", data, "--out", data), "would replace the input");
+}
+END_TEST
+
 Suite *case_suite(void) {
     Suite *suite = suite_create("case");
     TCase *all = add_case(suite, "case");
@@ -133,5 +141,6 @@ Suite *case_suite(void) {
     tcase_add_test(all, each_iteration_starts_from_the_last_ones_results);
     tcase_add_loop_test(all, float32_follows_float64_in_any_configuration, 0, 12);
     tcase_add_loop_test(all, a_faulty_case_is_refused_by_name, 0, COUNT_OF(FAULTS));
+    tcase_add_test(all, a_case_does_not_replace_its_data);
     return suite;
 }

@@ -1,5 +1,6 @@
 /* `nicegan eval` and the scorer, on seeded weights for 64 features. */
 #include <jansson.h>
+#include <limits.h>
 #include <math.h>
 #include <stdlib.h>
 
@@ -214,6 +215,10 @@ START_TEST(bad_requests_are_refused) {
     assert_program_refuses(LIST("eval", a, "--out", scratch("x.npz")), "must end in");
     assert_program_refuses(LIST("eval", a, "--out", scratch("no/x.safetensors")), "cannot create");
     assert_program_refuses(LIST("eval", a, "--inception", WEIGHTS, "--out", WEIGHTS), "replace");
+    Error error;
+    ASSERT_OK(folder_create(scratch("folder.safetensors"), &error), error);
+    assert_program_refuses(LIST("eval", "Makefile", "--out", scratch("folder.safetensors")),
+                           "is a folder"); /* before A is read */
 
     eval("a.bin", NULL, LIST("out", SAVED));
     assert_program_refuses(LIST("eval", a, SAVED, "--inception", WEIGHTS), "saved without");
@@ -228,6 +233,60 @@ START_TEST(bad_requests_are_refused) {
     write_whole_file(SAVED, file.data, file.size);
     free(file.data);
     assert_program_refuses(LIST("eval", a, SAVED), "damaged");
+}
+END_TEST
+
+/* As another program would write it, with no checksum. */
+static void write_edited(TensorSet *file, const char *path) {
+    Error error;
+    TensorSet copy = {.tensors = file->tensors, .count = file->count};
+    for (const Metadata *entry = file->metadata; entry < file->metadata + file->metadata_count;
+         entry++)
+        if (strcmp(entry->key, "checksum") != 0)
+            ASSERT_OK(tensor_set_put_metadata(&copy, entry->key, entry->value, &error), error);
+    ASSERT_OK(safetensors_write(path, &copy, &error), error);
+    tensor_set_free_metadata(&copy);
+    tensor_set_free(file);
+}
+
+START_TEST(statistics_that_do_not_add_up_are_refused) {
+    static const long CHANGES[][2] = {{0, 0}, {1, 0}, {-1, 1}, {LONG_MAX, LONG_MAX}};
+    set_up();
+    eval("a.bin", NULL, LIST("out", SAVED));
+    TensorSet file = read_tensors(SAVED);
+    Tensor *counts = tensor_set_find(&file, "swd.counts");
+    long *last = (long *)counts->data + shape_count(counts->shape) - 2; /* two empty bins */
+    memcpy(last, CHANGES[_i], sizeof CHANGES[_i]);
+    if (_i == 0)
+        memset(counts->data, 0, tensor_bytes(counts));
+    write_edited(&file, SAVED);
+    assert_program_refuses(LIST("eval", scratch("a.bin"), SAVED),
+                           "saved.safetensors: tensor 'swd.counts' does not count");
+}
+END_TEST
+
+START_TEST(a_checkpoint_of_an_impossible_size_is_refused) {
+    Error error;
+    set_up();
+    ASSERT_RUNS(train_tiny("run", NULL, &error), error);
+    TensorSet file = read_tensors(scratch("run/" CHECKPOINT_NAME));
+    ASSERT_OK(tensor_set_put_metadata(&file, "size", "48", &error), error);
+    write_edited(&file, SAVED);
+    assert_program_refuses(LIST("eval", SAVED, scratch("a.bin"), "--count", "2"), "size is 48");
+    assert_program_refuses(LIST("sample", SAVED, "--out", scratch("x.png")), "size is 48");
+}
+END_TEST
+
+START_TEST(a_set_without_images_is_refused) {
+    Error error;
+    set_up();
+    write_text_file(scratch("empty.bin"), "");
+    ASSERT_OK(folder_create(scratch("photos"), &error), error);
+    assert_program_refuses(LIST("eval", scratch("a.bin"), scratch("empty.bin")), "is empty");
+    assert_program_refuses(LIST("eval", scratch("photos"), scratch("a.bin")), "no training images");
+    write_text_file(scratch("photos/0.png"), "not a picture");
+    assert_program_refuses(LIST("eval", scratch("photos"), scratch("a.bin"), "--skip-bad"),
+                           "none of its images can be read");
 }
 END_TEST
 
@@ -273,6 +332,9 @@ Suite *eval_suite(void) {
     tcase_add_test(all, a_data_set_takes_the_size_of_the_other_set);
     tcase_add_test(all, the_program_labels_its_scores);
     tcase_add_test(all, bad_requests_are_refused);
+    tcase_add_loop_test(all, statistics_that_do_not_add_up_are_refused, 0, 4);
+    tcase_add_test(all, a_checkpoint_of_an_impossible_size_is_refused);
+    tcase_add_test(all, a_set_without_images_is_refused);
     tcase_add_loop_test(all, no_memory_is_a_clean_error, 0, 3);
     return suite;
 }

@@ -5,6 +5,7 @@
 #include "base/memory.h"
 #include "io/checkpoint.h"
 #include "program.h"
+#include "train/gallery.h"
 #include "train/nearest.h"
 
 static void train_first(void) {
@@ -127,6 +128,21 @@ START_TEST(bad_requests_are_refused) {
 }
 END_TEST
 
+/* This sampler could not draw. */
+START_TEST(a_sheet_is_refused_before_it_is_drawn) {
+    Error error;
+    Sampler sampler = {.architecture = {.size = 256, .classes = 1}};
+    SampleRequest many = {.count = 20000, .frames = 1}, few = {.count = 4, .frames = 1};
+    ASSERT_REFUSED(gallery_write_sheet(&sampler, &many, scratch("x.png"), &error), error,
+                   "too large");
+    ASSERT_REFUSED(gallery_write_nearest(&sampler, &many, &(Dataset){.count = 1, .size = 256}, 1,
+                                         scratch("x.png"), &error),
+                   error, "too large");
+    ASSERT_REFUSED(gallery_write_sheet(&sampler, &few, scratch("no/x.png"), &error), error,
+                   "cannot create");
+}
+END_TEST
+
 Suite *sample_suite(void) {
     Suite *suite = suite_create("sample");
     TCase *all = add_case(suite, "sample");
@@ -136,5 +152,6 @@ Suite *sample_suite(void) {
     tcase_add_test(all, sheets_have_their_layouts);
     tcase_add_loop_test(all, a_copy_is_shown_its_original_even_if_mirrored, 0, 6);
     tcase_add_test(all, bad_requests_are_refused);
+    tcase_add_test(all, a_sheet_is_refused_before_it_is_drawn);
     return suite;
 }

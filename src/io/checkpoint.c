@@ -55,9 +55,8 @@ bool checkpoint_read(const char *path, TensorSet *set, Error *error) {
     if (!saved || strcmp(saved, checksum_of(set).text) == 0)
         return true;
     tensor_set_free(set);
-    return FAIL_INPUT(
-        error,
-        "%s: the checkpoint is damaged: it does not match its checksum (if you edited "
-        "it, remove '%s' from its metadata)",
-        path, KEY);
+    return FAIL_INPUT(error,
+                      "%s: the file is damaged: it does not match its checksum (if you edited "
+                      "it, remove '%s' from its metadata)",
+                      path, KEY);
 }

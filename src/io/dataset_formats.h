@@ -22,8 +22,8 @@ bool dataset_reserve(Dataset *data, long more, Error *error);
 /* With its label. */
 void dataset_copy_image(Dataset *to, long place, const Dataset *from, long index);
 
-/* Fills `part` with images [first, end), or unless `order` is NULL, with those listed there. Without
- * labels, they get 0. Free `part` even after a failure. */
+/* Fills `part` with images [first, end), or unless `order` is NULL, with those listed there.
+ * Without labels, they get 0. Free `part` even after a failure. */
 bool dataset_gather(const Dataset *data, const long *order, long first, long end, Dataset *part,
                     Error *error);
 

@@ -72,9 +72,17 @@ static bool find_target(const char *path, char target[PATH_SIZE], Error *error) 
     if (!*path)
         return FAIL_INPUT(error, "the name of the file to write is empty");
     if (stat(path, &status) != 0)
-        return snprintf(target, PATH_SIZE, "%s", path) < PATH_SIZE || path_fail_too_long(path, error);
+        return snprintf(target, PATH_SIZE, "%s", path) < PATH_SIZE ||
+               path_fail_too_long(path, error);
     return require_regular(path, &status, error) &&
            (realpath(path, target) || file_fail(path, "create", error));
+}
+
+bool file_check_replace(const char *path, Error *error) {
+    char target[PATH_SIZE], folder[PATH_SIZE];
+    return find_target(path, target, error) &&
+           ((path_beside(folder, target, ".") && access(folder, W_OK) == 0) ||
+            file_fail(path, "create", error));
 }
 
 /* Not mkstemp, whose files are private whatever the umask. Mode "x" keeps threads apart. */

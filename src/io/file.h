@@ -15,6 +15,9 @@ typedef bool (*FileWriter)(FILE *stream, const void *content, Error *error);
 bool file_replace(const char *path, FileWriter writer, const void *content, bool durable,
                   Error *error);
 
+/* Fails if file_replace could not begin, so that long work need not come first. */
+bool file_check_replace(const char *path, Error *error);
+
 /* For reading. Anything but a regular file with something in it is bad input. */
 FILE *file_open(const char *path, long *size, Error *error);
 

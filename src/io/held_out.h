@@ -1,4 +1,5 @@
-/* Real images for a run to be measured on: those that it does not train on, and some that it does. */
+/* Real images for a run to be measured on: those that it does not train on, and some that it does.
+ */
 #ifndef IO_HELD_OUT_H
 #define IO_HELD_OUT_H
 

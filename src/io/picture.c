@@ -40,15 +40,27 @@ static void paste(uint8_t *corner, long sheet_width, const uint8_t *image, long 
         memcpy(corner + y * sheet_width * CHANNELS, image + y * size * CHANNELS, size * CHANNELS);
 }
 
+/* Without its pixels. */
+static Picture sheet_for(long count, long size, long columns) {
+    assert(count > 0 && size > 0 && columns > 0);
+    return (Picture){NULL, min_long(columns, count) * (size + GAP) - GAP,
+                     divide_up(count, columns) * (size + GAP) - GAP};
+}
+
+bool picture_check_sheet(const char *path, long count, long size, long columns, Error *error) {
+    Picture sheet = sheet_for(count, size, columns);
+    if (max_long(sheet.width, sheet.height) > MAX_SIDE || sheet.width * sheet.height > MAX_PIXELS)
+        return FAIL_INPUT(error, "%s: a sheet of %ld x %ld pixels is too large", path, sheet.width,
+                          sheet.height);
+    return file_check_replace(path, error);
+}
+
 bool picture_write_sheet(const char *path, const uint8_t *images, long count, long size,
                          long columns, Error *error) {
-    assert(count > 0 && size > 0 && columns > 0);
-    columns = min_long(columns, count);
-    long pitch = size + GAP;
-    long width = columns * pitch - GAP, height = divide_up(count, columns) * pitch - GAP;
-    if (width > MAX_SIDE || height > MAX_SIDE || width * height > MAX_PIXELS)
-        return FAIL_INPUT(error, "%s: a sheet of %ld x %ld pixels is too large", path, width,
-                          height);
+    if (!picture_check_sheet(path, count, size, columns, error))
+        return false;
+    Picture picture = sheet_for(count, size, columns);
+    long width = picture.width, height = picture.height, pitch = size + GAP;
     uint8_t *sheet = memory_new(width * height, CHANNELS, error);
     if (!sheet)
         return false;

@@ -13,4 +13,7 @@ bool picture_write(const char *path, const uint8_t *image, long size, Error *err
 bool picture_write_sheet(const char *path, const uint8_t *images, long count, long size,
                          long columns, Error *error);
 
+/* Fails if that sheet would be refused, for its size or its path, before its images are made. */
+bool picture_check_sheet(const char *path, long count, long size, long columns, Error *error);
+
 #endif

@@ -17,7 +17,8 @@ static bool pour_part(const DataRequest *request, const Dataset *data, const lon
     Dataset part;
     long size = request->size ? request->size : sink_size(sink, data->size);
     bool ok = dataset_gather(data, order, first, end, &part, error) &&
-              dataset_resize(request, size, &part, error) && sink->take(&part, sink->context, error);
+              dataset_resize(request, size, &part, error) &&
+              sink->take(&part, sink->context, error);
     dataset_free(&part);
     return ok;
 }

@@ -112,8 +112,13 @@ bool statistics_read(TensorSet *file, Statistics *statistics, Error *error) {
     if (!statistics->count || !statistics->size)
         return FAIL_INPUT(error, "the metadata of statistics must give their count and size");
     statistics->patches = take_tensor(file, patches_tensor(statistics), error);
-    if (!statistics->patches || !statistics->kind.dims)
-        return statistics->patches != NULL;
+    if (!statistics->patches)
+        return false;
+    if (!swd_counts_add_up(statistics->size, statistics->count, statistics->patches))
+        return FAIL_INPUT(error, "tensor '%s' does not count the patches of %ld images", PATCHES,
+                          statistics->count);
+    if (!statistics->kind.dims)
+        return true;
     if (inception_check_dims(statistics->kind.dims, error))
         statistics->features = take_tensor(file, features_tensor(statistics), error);
     return statistics->features != NULL;

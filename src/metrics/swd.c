@@ -163,6 +163,21 @@ bool swd_add(const Images *images, int threads, long *counts, Error *error) {
     return memory != NULL;
 }
 
+bool swd_counts_add_up(long size, long images, const long *counts) {
+    for (long level = count_levels(size), side = size; level > 0; level--, side = halved(side))
+        for (long direction = 0; direction < DIRECTIONS; direction++) {
+            long left = images * PATCHES_PER_PIXEL * side;
+            for (long bin = 0; bin < BINS; bin++, counts++) {
+                if (*counts < 0 || *counts > left)
+                    return false;
+                left -= *counts;
+            }
+            if (left > 0)
+                return false;
+        }
+    return true;
+}
+
 /* The value at the lower edge of a bin. */
 static double edge(long bin) {
     double root = ((double)bin - BINS / 2.0) / BINS_PER_ROOT;

@@ -16,6 +16,9 @@ Shape swd_shape(long size);
 /* Adds the images' patches to `counts`. */
 bool swd_add(const Images *images, int threads, long *counts, Error *error);
 
+/* Whether swd_add could have made `counts` from so many images. */
+bool swd_counts_add_up(long size, long images, const long *counts);
+
 /* The mean over levels, in percent of their projections' mean absolute value. */
 double swd_distance(long size, const long *a, const long *b);
 

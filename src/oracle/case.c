@@ -71,7 +71,8 @@ static bool read_options(CaseWriter *writer, const char *const *options, Error *
         return false;
     if (own->checkpoint)
         writer->checkpoint_file = checkpoint_path(own->checkpoint, writer->checkpoint_inside);
-    if (!output_check(own->out, writer->checkpoint_file, error))
+    if (!output_check(own->out, writer->checkpoint_file, error) ||
+        (!own->iters && !output_check(own->out, own->data, error)))
         return false;
     if (own->iters && options_given(options, "step") && own->step != CASE_ITERATION)
         return FAIL_INPUT(error, "--iters writes whole iterations, so --step cannot differ");

@@ -59,7 +59,8 @@ void batches_fill(Batches *batches, long iteration) {
             long position = (iteration * batches->d_steps + step) * batches->batch + row;
             long image = image_at(batches, position);
             planes_to_floats(dataset_image(data, image), data->size,
-                    batches->mirror && random_below(flips, position, 2), pixels + row * length);
+                             batches->mirror && random_below(flips, position, 2),
+                             pixels + row * length);
             labels[row] = data->labels[image];
         }
     }

@@ -1,7 +1,5 @@
 #include "train/eval.h"
 
-#include <unistd.h>
-
 #include "io/output.h"
 #include "metrics/scores.h"
 #include "metrics/swd.h"
@@ -57,20 +55,17 @@ typedef struct {
     void *user;
 } Evaluation;
 
-/* Measuring may take hours, so the folder is tried first. */
+/* Measuring may take hours, so --out is checked first. */
 static bool check_out(const Evaluation *eval, Error *error) {
     const char *out = eval->own.out;
     if (!out)
         return eval->set_count == 2 ||
                FAIL_INPUT(error, "B is needed, unless --out saves A's statistics");
-    char folder[PATH_SIZE];
-    snprintf(folder, sizeof folder, "%.*s.", (int)(path_name(out) - out), out);
     return (path_has_extension(out, ".safetensors") ||
             FAIL_INPUT(error, "%s: --out must end in .safetensors", out)) &&
            output_check(out, eval->sets[0].path, error) &&
            output_check(out, eval->sets[1].path, error) &&
-           output_check(out, eval->own.inception, error) &&
-           (access(folder, W_OK) == 0 || file_fail(out, "create", error));
+           output_check(out, eval->own.inception, error) && file_check_replace(out, error);
 }
 
 static bool check_options(const Evaluation *eval, Error *error) {

@@ -34,8 +34,9 @@ static bool classify(EvalSet *set, Error *error) {
     set->kind = SET_CHECKPOINT;
     if (!metadata_read(&set->file, recipe_groups(&set->recipe).groups, error))
         return false;
-    set->size = set->recipe.settings.architecture.size;
-    return true;
+    const Architecture *shape = &set->recipe.settings.architecture;
+    set->size = shape->size;
+    return model_of(shape)->check(shape, error);
 }
 
 bool eval_set_open(EvalSet *set, const char *path, Error *error) {
@@ -100,12 +101,15 @@ bool eval_measure_sampler(Sampler *sampler, const Measuring *measuring, Statisti
     uint8_t *bytes = memory_new(part, sampler_image_bytes(sampler), error);
     nicegan_loading state = {.total = request.count};
     bool done = bytes != NULL;
-    for (; done && state.done < state.total; state.done += part) {
+    while (done && state.done < state.total) {
         dataset_report(&measuring->data, &state);
-        Images images = {bytes, min_long(part, state.total - state.done),
+        long to_boundary =
+            part - (request.seed + state.done) % part; /* or blocks are drawn twice */
+        Images images = {bytes, min_long(to_boundary, state.total - state.done),
                          sampler->architecture.size, false};
         done = sampler_draw(sampler, &request, state.done, images.count, bytes, error) &&
                gather(&(Gathering){measuring, statistics}, images, error);
+        state.done += images.count;
     }
     free(bytes);
     return done && statistics_finish(statistics, measuring->inception, error);

@@ -29,10 +29,12 @@ static uint8_t *draw_all(Sampler *sampler, const SampleRequest *request, Error *
 
 bool gallery_write_sheet(Sampler *sampler, const SampleRequest *request, const char *path,
                          Error *error) {
+    long count = request->count * request->frames, columns = sheet_columns(sampler, request);
+    long size = sampler->architecture.size;
+    if (!picture_check_sheet(path, count, size, columns, error))
+        return false;
     uint8_t *images = draw_all(sampler, request, error);
-    bool done = images && picture_write_sheet(path, images, request->count * request->frames,
-                                              sampler->architecture.size,
-                                              sheet_columns(sampler, request), error);
+    bool done = images && picture_write_sheet(path, images, count, size, columns, error);
     free(images);
     return done;
 }
@@ -40,6 +42,8 @@ bool gallery_write_sheet(Sampler *sampler, const SampleRequest *request, const c
 bool gallery_write_nearest(Sampler *sampler, const SampleRequest *request, const Dataset *data,
                            long neighbours, const char *path, Error *error) {
     long count = request->count * request->frames, columns = 1 + min_long(neighbours, data->count);
+    if (!picture_check_sheet(path, count * columns, data->size, columns, error))
+        return false;
     uint8_t *images = draw_all(sampler, request, error);
     uint8_t *rows =
         images ? memory_new(count * columns, sampler_image_bytes(sampler), error) : NULL;

@@ -57,7 +57,8 @@ static void fill_row(const void *job, long index, void *scratch) {
 
     memcpy(row, sample, length);
     for (long rank = 0; rank < kept; rank++)
-        planes_to_pixels(dataset_image(search->data, best[rank].image), size, best[rank].mirrored, row + (rank + 1) * length);
+        planes_to_pixels(dataset_image(search->data, best[rank].image), size, best[rank].mirrored,
+                         row + (rank + 1) * length);
 }
 
 void nearest_fill_rows(const Workers *workers, const uint8_t *samples, long count,

@@ -64,7 +64,8 @@ static bool open_checkpoint(Sampler *sampler, Dataset *data, const char *path,
     if (!run_read_checkpoint(path, &file, &recipe, error))
         return false;
     recipe.compute.threads = tape->workers.threads;
-    bool done = (own->request.label < shape->classes ||
+    bool done = model_of(shape)->check(shape, error) &&
+                (own->request.label < shape->classes ||
                  FAIL_INPUT(error, "--class is %ld, but its classes are 0 to %ld",
                             own->request.label, shape->classes - 1)) &&
                 sampler_open(sampler, shape, tape, &file, error);
