@@ -133,8 +133,8 @@ NETWORKS = {
     "omnigan-256": replace(OMNIGAN, batch=32, iters=2),
     "omnigan-1024": replace(OMNIGAN, width=1024, batch=4, iters=1, peers=FLOAT32_PEERS),
     "biggan-64": replace(BIGGAN_64, width=1024, batch=16, iters=2),
-    "stylegan2-64": stylegan2(64, batch=4),
-    "stylegan2-256": stylegan2(256, batch=2),
+    "stylegan2-64": stylegan2(64, batch=8),
+    "stylegan2-256": stylegan2(256, batch=4),
 }
 # An augmentation's cost does not grow with the width, so its share is largest in narrow networks.
 NARROW = {

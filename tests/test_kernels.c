@@ -261,6 +261,7 @@ static const ConvShape CONV_SHAPES[] = {
     {4, 2, 6, 33, 65},   /* one past a panel */
     {1, 2, 2, 131, 135}, /* several blocks of channels */
     {2, 1, 2, 260, 7},   /* and the largest blocks */
+    {2, 1, 2, 263, 251}, /* weights that are packed as they are used */
     {1, 3, 210, 2, 5},   /* a strip wider than a block */
     {2, 106, 5, 4, 2},   /* an image taller than a block */
     {70, 8, 8, 2, 3},    /* many tasks and parts */

@@ -16,6 +16,18 @@ Band OWN(band_new)(const Transform *transform, Extent size, long channels) {
                   .pitch = round_up(pixels * channels + LANES, LINE)};
 }
 
+Band OWN(band_into)(const Conv *conv) {
+    const Scheme *scheme = OWN(scheme_for)(conv->form);
+    return OWN(band_new)(conv->form.resample == RESAMPLE_UP ? scheme->output : scheme->input,
+                         conv->x.size, conv->x.size.c);
+}
+
+Band OWN(band_out_of)(const Conv *conv) {
+    const Scheme *scheme = OWN(scheme_for)(conv->form);
+    return OWN(band_new)(conv->form.resample == RESAMPLE_UP ? scheme->input : scheme->output,
+                         conv->size, conv->size.c);
+}
+
 /* The extra line keeps strides off powers of two, which would crowd a few sets of the cache. */
 Points OWN(band_points)(const Band *band, long tiles, float *data) {
     long channels = round_up(band->channels, LANES);

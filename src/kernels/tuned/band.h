@@ -17,6 +17,15 @@ typedef struct {
 
 Band OWN(band_new)(const Transform *transform, Extent size, long channels);
 
+/* For a convolution's input, and for its result. */
+Band OWN(band_into)(const Conv *conv);
+Band OWN(band_out_of)(const Conv *conv);
+
+/* Images whose gradients add up in one dx must be scattered by one task. */
+static inline long images_in_group(const Conv *conv) {
+    return conv->then ? conv->then->affine.x.repeat : 1;
+}
+
 static inline long band_floats(const Band *band) {
     return band->transform->window * band->pitch;
 }

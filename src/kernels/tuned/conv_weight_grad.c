@@ -7,6 +7,9 @@
 enum {
     BLOCK_CHANNELS = 128,
     ROUND_TILES = 24, /* gathered at a time */
+    WIDE_BLOCKS =
+        8, /* from so many on, longer rounds save more passes over the sums than they cost */
+    WIDE_ROUND_TILES = 96,
     WANTED_TASKS = 32,
     PART_TILES = 96,     /* fewer would not repay a part's own filter transform */
     FINISHED_INPUTS = 16 /* input channels in one task of adding up */
@@ -37,7 +40,8 @@ static Plan make_plan(const ConvWeightGrad *grad) {
     plan.row_size = plan.inputs * grad->form.kernel * plan.outputs;
 
     Band band = OWN(band_new)(plan.scheme->output, out, out.c);
-    plan.block_strips = divide_up(ROUND_TILES, band.tiles);
+    plan.block_strips =
+        divide_up(plan.blocks >= WIDE_BLOCKS ? WIDE_ROUND_TILES : ROUND_TILES, band.tiles);
     long tiles = out.n * band.strips * band.tiles;
     plan.parts = plan.blocks == 1 && out.n > 1 ? 2 : 1;
     while (plan.parts * plan.blocks < WANTED_TASKS && 2 * plan.parts <= out.n &&
