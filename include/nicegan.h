@@ -31,7 +31,7 @@ extern "C" {
 #pragma GCC visibility push(default)
 #endif
 
-#define NICEGAN_VERSION "0.1.0"
+#define NICEGAN_VERSION "0.2.0"
 
 /* The same numbers as the program's exit status. */
 typedef enum {

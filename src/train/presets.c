@@ -9,7 +9,7 @@ static const char *const PHOTOS[] = {
     "model", "stylegan2", "size", "64", "width", "128", "channel-base", "2048", "latent-dim", "128",
     "mapping-layers", "2", "batch", "8", "r1", "0.5", "path-length", "0", "augment", "ada",
     "ada-images", "50000", "ema-half-life", "2500", "ema-rampup", "0.05", "eta", "0.6",
-    "dgamma", "10", "iters", "20000", "sample-every", "1000", NULL};
+    "dgamma", "10", "iters", "8000", "sample-every", "1000", NULL};
 static const char *const DEMO[] = {
     "minutes", "3.5", "width", "32", "batch", "32", "d-steps", "2", "lr-d", "0.001", "lr-g", "0.0004",
     "ema-decay", "0.99", "ema-start", "0", "ema-ramp", "10", "iters", "3000", NULL};
