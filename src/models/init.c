@@ -3,14 +3,9 @@
 #include <cblas.h>
 #include <stdlib.h>
 
+#include "base/lapack.h"
 #include "base/memory.h"
 #include "base/random.h"
-
-/* LAPACK's QR factorisation of a column-major matrix, and its Q, from OpenBLAS. */
-void sgeqrf_(const int *m, const int *n, float *a, const int *lda, float *tau, float *work,
-             const int *work_size, int *info);
-void sorgqr_(const int *m, const int *n, const int *k, float *a, const int *lda, const float *tau,
-             float *work, const int *work_size, int *info);
 
 enum { QR_BLOCK = 64 };
 

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "base/memory.h"
-#include "io/dataset_formats.h"
+#include "io/pixels.h"
 #include "method/losses.h"
 #include "method/objective.h"
 #include "method/penalties.h"
@@ -57,10 +57,8 @@ static Side record_reals(const Probe *probe, const Dataset *data, long first) {
     long *labels = tape_take(tape, probe->rows, sizeof(long));
     for (long row = 0; row < probe->rows && !tape_failed(tape); row++) {
         long image = (first + row) % data->count;
-        const uint8_t *bytes = dataset_image(data, image);
-        float *pixels = (float *)planes->data + row * length;
-        for (long i = 0; i < length; i++)
-            pixels[i] = (float)bytes[i] / 127.5F - 1;
+        planes_to_floats(dataset_image(data, image), data->size, false,
+                         (float *)planes->data + row * length);
         labels[row] = data->labels[image];
     }
     Tensor numbers = {"label", DTYPE_I64, SHAPE(probe->rows), labels};

@@ -7,6 +7,7 @@
 #include "base/memory.h"
 #include "io/checkpoint.h"
 #include "io/image.h"
+#include "io/pixels.h"
 #include "train/report.h"
 
 /* A larger file than EMBEDDED_BYTES is shrunk to SHRUNK_SIDE, which bounds the page. */
@@ -32,8 +33,7 @@ static bool shrink(uint8_t *bytes, long *size, long room, Error *error) {
     bool done = planes && image_decode(bytes, *size, SHRUNK_SIDE, planes, error);
     if (done) {
         uint8_t *pixels = planes + 3L * SHRUNK_PIXELS;
-        for (long i = 0; i < 3L * SHRUNK_PIXELS; i++)
-            pixels[i] = planes[i % 3 * SHRUNK_PIXELS + i / 3];
+        planes_to_pixels(planes, SHRUNK_SIDE, false, pixels);
         png_image png = {.version = PNG_IMAGE_VERSION,
                          .width = SHRUNK_SIDE,
                          .height = SHRUNK_SIDE,
