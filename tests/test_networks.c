@@ -5,6 +5,7 @@
 #include "base/memory.h"
 #include "faults.h"
 #include "method/step.h"
+#include "oracle/case.h"
 #include "program.h"
 #include "train/estimate.h"
 
@@ -217,6 +218,32 @@ START_TEST(a_presets_decay_beats_the_models_half_life) {
 }
 END_TEST
 
+START_TEST(train_notes_an_option_that_has_no_effect) {
+    write_cifar_folder(scratch("data"), 3, 10);
+    ck_assert_int_eq(program_run(LIST("train", "--data", scratch("data"), "--out", scratch("a"),
+                                      "--width", "1", "--batch", "1", "--iters", "1", "--threads",
+                                      "1", "--eval-every", "0", "--ada-p", "0.5")),
+                     0);
+    assert_file_contains(scratch("stderr"), "--ada-p has no effect without --augment ada");
+    Settings photos = chosen(LIST("preset", "photos"));
+    ck_assert_ptr_null(settings_unmet_need(&photos, "ada-p"));
+    ck_assert_ptr_null(settings_unmet_need(&photos, "width"));
+    ck_assert_str_eq(settings_unmet_need(&photos, "embed-dim"), "--model biggan or omnigan");
+}
+END_TEST
+
+START_TEST(a_given_ada_p_beats_a_checkpoints) {
+    Error error;
+    ASSERT_RUNS(train_tiny("a", LIST("augment", "ada", "ada-p", "1"), &error), error);
+    ASSERT_RUNS(nicegan_case(LIST("checkpoint", scratch("a"), "ada-p", "0.25", "out", scratch("c")),
+                             &error),
+                error);
+    TensorSet file = read_tensors(scratch("c"));
+    ck_assert_double_eq(tensor_get(tensor_set_find(&file, "ada.p"), 0), 0.25);
+    tensor_set_free(&file);
+}
+END_TEST
+
 /* Parts of one image would have no minibatch deviation, and parts of two poor batch norms. */
 START_TEST(a_presets_parts_keep_their_size) {
     ck_assert_int_eq(chosen(LIST("preset", "low-shot")).accumulate, 8);
@@ -370,6 +397,8 @@ Suite *networks_suite(void) {
     tcase_add_loop_test(all, full_truncation_leaves_one_image, 0, 2);
     tcase_add_test(all, defaults_follow_the_model_and_the_size);
     tcase_add_test(all, a_presets_decay_beats_the_models_half_life);
+    tcase_add_test(all, train_notes_an_option_that_has_no_effect);
+    tcase_add_test(all, a_given_ada_p_beats_a_checkpoints);
     tcase_add_test(all, a_presets_parts_keep_their_size);
     tcase_add_test(all, a_plan_counts_the_inputs_but_draws_none);
     tcase_add_loop_test(all, first_values_are_the_published_ones, 0, 3);

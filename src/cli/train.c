@@ -49,9 +49,23 @@ static int watch(const nicegan_run *run, const nicegan_progress *progress, void 
     return stop_asked;
 }
 
+/* A note and no error, so that one command line can serve a sweep over models or remedies. */
+static void note_idle_options(const char *const *options) {
+    Recipe recipe;
+    if (options_given(options, "resume") || !recipe_from_options(&recipe, options, &(Error){0}))
+        return;
+    for (; *options; options += 2) {
+        const char *need = settings_unmet_need(&recipe.settings, *options);
+        if (need)
+            fprintf(stderr, "Note: --%s has no effect without %s\n", *options, need);
+    }
+}
+
 static nicegan_status run(const Arguments *arguments, Error *error) {
     group_start();
     Watch seen = {.silent = group_of_job().rank > 0};
+    if (!seen.silent)
+        note_idle_options(arguments->options);
     nicegan_status status = nicegan_train(arguments->options, watch, &seen, error);
     loading_finish(&seen.loading);
     meter_finish(&seen.meter);

@@ -47,6 +47,9 @@ bool settings_choose(const OptionGroup *groups, Settings *settings, const char *
 /* What one option's own limits cannot say. */
 bool settings_check(const Settings *settings, Error *error);
 
+/* What `option` would need in order to have any effect, such as "--augment da"; or NULL. */
+const char *settings_unmet_need(const Settings *settings, const char *option);
+
 /* How a step is computed. This changes its results only by rounding, and `threads` not at all. */
 typedef struct {
     long threads;

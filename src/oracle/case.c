@@ -234,6 +234,9 @@ static bool open_state(CaseWriter *writer, const char *const *options, Error *er
         move_off_zero(&writer->gan);
     if (options_given(options, "beta"))
         *writer->gan.beta = writer->recipe.settings.beta;
+    Tensor *ada_p = tensor_set_find(&writer->gan.state, "ada.p");
+    if (ada_p && options_given(options, "ada-p"))
+        tensor_put(ada_p, 0, writer->recipe.settings.ada_p);
     return true;
 }
 
