@@ -8,6 +8,7 @@
 #include "cli/command.h"
 #include "cli/json.h"
 #include "cli/loading.h"
+#include "cli/progress.h"
 #include "io/dataset.h"
 #include "method/settings.h"
 #include "metrics/scores.h"
@@ -28,7 +29,7 @@ static int watch(const nicegan_run *run, const nicegan_progress *progress, void 
 }
 
 static void warn(const nicegan_scores *scores) {
-    long fewest = min_long(scores->count_a, scores->count_b);
+
     if (scores->size_a != scores->size_b)
         fprintf(stderr,
                 "Warning: SWD needs images of one size, and these have sides of %ld and %ld\n",
@@ -36,13 +37,8 @@ static void warn(const nicegan_scores *scores) {
     if (!scores->dims)
         fputs("FID, KID and IS need --inception FILE; scripts/get-data inception fetches it\n",
               stderr);
-    else if (fewest < 2)
-        fputs("Warning: FID and KID need at least 2 images in each set\n", stderr);
-    else if (fewest <= scores->dims)
-        fprintf(stderr,
-                "Warning: %ld images are too few for %ld features, so FID is biased upward: "
-                "compare it only at equal counts\n",
-                fewest, scores->dims);
+    else
+        warn_of_few_images(scores);
 }
 
 /* Each line stands alone, with its features and its counts. */

@@ -1,5 +1,6 @@
 #include <stdio.h>
 
+#include "base/memory.h"
 #include "cli/command.h"
 #include "cli/json.h"
 #include "train/estimate.h"
@@ -15,10 +16,12 @@ static void print_row(const Preset *preset, Estimate estimate) {
     static const struct {
         const char *name;
         double seconds;
-    } UNITS[] = {{"minutes", 60}, {"hours", 3600}, {"days", 86400}};
+    } UNITS[] = {{"seconds", 1}, {"minutes", 60}, {"hours", 3600}, {"days", 86400}};
     double seconds = estimate.seconds * (double)estimate.iterations;
-    int unit = (seconds >= 2 * UNITS[1].seconds) + (seconds >= 2 * UNITS[2].seconds);
-    printf("%-14s %10ld %7.3g %5.0f %-7s %4.1f GiB  %s\n", preset->name, estimate.iterations,
+    int unit = 0;
+    while (unit + 1 < COUNT_OF(UNITS) && seconds >= 2 * UNITS[unit + 1].seconds)
+        unit++;
+    printf("%-14s %10ld %7.3g %5.0f %-7s %4.2f GiB  %s\n", preset->name, estimate.iterations,
            estimate.seconds, seconds / UNITS[unit].seconds, UNITS[unit].name,
            (double)estimate.bytes / (1 << 30), preset->about);
 }

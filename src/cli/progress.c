@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "base/group.h"
+#include "base/memory.h"
 #include "base/parallel.h"
 #include "metrics/scores.h"
 
@@ -70,6 +71,17 @@ static void show(Meter *meter, const nicegan_run *run, const nicegan_progress *p
     meter->shown_time = now;
 }
 
+void warn_of_few_images(const nicegan_scores *scores) {
+    long fewest = min_long(scores->count_a, scores->count_b);
+    if (fewest < 2)
+        fputs("Warning: FID and KID need at least 2 images in each set\n", stderr);
+    else if (fewest <= scores->dims)
+        fprintf(stderr,
+                "Warning: %ld images are too few for %ld features, so FID is biased upward: "
+                "compare it only at equal counts\n",
+                fewest, scores->dims);
+}
+
 /* A line that stays, in place of the one that redraws. */
 static void show_scores(Meter *meter, const nicegan_progress *progress) {
     const nicegan_scores *scores = progress->scores;
@@ -82,6 +94,9 @@ static void show_scores(Meter *meter, const nicegan_progress *progress) {
         fprintf(stderr, "  D's gap %.2f", d->train.mean - d->held_out.mean);
     fputs(progress->best_iteration == progress->iteration ? "  best\n" : "\n", stderr);
     meter->line_open = false;
+    if (scores->dims && !meter->warned)
+        warn_of_few_images(scores);
+    meter->warned |= scores->dims > 0;
 }
 
 void meter_update(Meter *meter, const nicegan_run *run, const nicegan_progress *progress) {

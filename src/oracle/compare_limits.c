@@ -75,7 +75,8 @@ double largest_gradient(const TensorSet *expected) {
  * as large as some real gradients, so there only a bias may pass for zero. */
 static bool is_zero_gradient(const Judge *judge, const Tensor *want, double norm) {
     bool bias = ends_with(want->name, ".bias") || ends_with(want->name, ".bias.m");
-    double noise = want->dtype != DTYPE_F64 && bias ? F32_NOISE : F64_NOISE;
+    bool rounded = want->dtype != DTYPE_F64 || judge->options.profile != PROFILE_F64;
+    double noise = rounded && bias ? F32_NOISE : F64_NOISE;
     return norm <= noise * judge->largest_gradient;
 }
 
