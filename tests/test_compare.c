@@ -193,6 +193,20 @@ START_TEST(a_zero_gradient_may_hold_noise_but_no_signal) {
 }
 END_TEST
 
+START_TEST(only_a_bias_that_leaks_through_attention_may_drown_in_rounding) {
+    const char *names[] = {"grad.G.blocks.0.0.conv2.bias", "grad.G.blocks.0.0.conv2.weight",
+                           "grad.D.blocks.0.0.conv2.bias"};
+    add_pair("grad.G.weight", SHAPE(20), 1);
+    double *actual = add_scalars(names[_i], 1e-8, 3e-8);
+    assert_first(PROFILE_F32, names[_i], VERDICT_DIFFERS);
+    note("attention", "8");
+    ck_assert_int_eq(matches(PROFILE_F32), _i == 0);
+    assert_first(PROFILE_F64, names[_i], VERDICT_DIFFERS);
+    *actual = 1e-4;
+    assert_first(PROFILE_F32, names[_i], VERDICT_DIFFERS);
+}
+END_TEST
+
 START_TEST(a_zero_loss_must_be_exactly_zero) {
     add_scalars("loss.consistency", 0, 1e-300);
     assert_first(PROFILE_BF16, "loss.consistency", VERDICT_DIFFERS);
@@ -520,6 +534,7 @@ Suite *compare_suite(void) {
     tcase_add_test(all, counts_are_exact);
     tcase_add_test(all, the_worst_element_is_given_by_its_indices);
     tcase_add_loop_test(all, a_zero_gradient_may_hold_noise_but_no_signal, 0, 2);
+    tcase_add_loop_test(all, only_a_bias_that_leaks_through_attention_may_drown_in_rounding, 0, 3);
     tcase_add_test(all, a_zero_loss_must_be_exactly_zero);
     tcase_add_loop_test(all, adam_may_reverse_a_step_only_where_the_gradient_is_in_doubt, 0, 2);
     tcase_add_test(all, v_may_hold_the_square_of_the_noise_and_no_more);

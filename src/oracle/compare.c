@@ -23,7 +23,7 @@ static bool read_settings(const TensorSet *expected, Settings *settings, Error *
     static const char *const USED[] = {"model", "accumulate", "d-steps",        "lr-d",
                                        "lr-g",  "adam-beta2", "weight-decay-d", "weight-decay-g",
                                        "r1",    "r1-every",   "path-length",    "path-every",
-                                       "dbeta", "eta",        "ada-images"};
+                                       "dbeta", "eta",        "ada-images",     "attention"};
     OptionGroup groups[] = {{SETTINGS_OPTIONS, settings}, {0}};
     options_reset(groups);
     for (long i = 0; i < COUNT_OF(USED); i++) {

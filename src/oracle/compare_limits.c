@@ -71,11 +71,19 @@ double largest_gradient(const TensorSet *expected) {
     return largest;
 }
 
+/* Batch norm would remove the biases of G's blocks, but for what attention makes of them. That goes
+ * with its gamma, which starts at 0, so it can be far below the rounding of the terms that cancel.
+ */
+static bool leaks_through_attention(const Judge *judge, const char *name) {
+    return judge->options.profile != PROFILE_F64 && judge->settings.architecture.attention > 0 &&
+           strstr(name, ".G.blocks.");
+}
+
 /* Judged by value, so that it holds for any model, and for hinges that cancel. Float32's noise is
  * as large as some real gradients, so there only a bias may pass for zero. */
 static bool is_zero_gradient(const Judge *judge, const Tensor *want, double norm) {
     bool bias = ends_with(want->name, ".bias") || ends_with(want->name, ".bias.m");
-    bool rounded = want->dtype != DTYPE_F64 || judge->options.profile != PROFILE_F64;
+    bool rounded = want->dtype != DTYPE_F64 || leaks_through_attention(judge, want->name);
     double noise = rounded && bias ? F32_NOISE : F64_NOISE;
     return norm <= noise * judge->largest_gradient;
 }
