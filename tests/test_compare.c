@@ -142,7 +142,7 @@ START_TEST(five_percent_in_a_gradient_fails_f32_however_small_it_is) {
 }
 END_TEST
 
-START_TEST(a_later_scalar_gradient_has_only_the_limit_of_its_class) {
+START_TEST(a_later_cancelling_sum_has_only_the_limit_of_its_class) {
     note("step", "iteration");
     double *later = add_scalars("grad.g.G.gamma", 1, 1.065);
     double *first = add_scalars("grad.d1.D.gamma", 1, 1);
@@ -150,6 +150,9 @@ START_TEST(a_later_scalar_gradient_has_only_the_limit_of_its_class) {
     *later = 1.5;
     assert_first(PROFILE_F32, "grad.g.G.gamma", VERDICT_DIFFERS);
     *later = 1;
+    double *bias = add_scalars("grad.d2.D.linear.bias", 1, 1.05);
+    assert_first(PROFILE_F32, "grad.d2.D.linear.bias", VERDICT_DIFFERS);
+    *bias = 1;
     *first = 1.035;
     assert_first(PROFILE_F32, "grad.d1.D.gamma", VERDICT_DIFFERS);
 }
@@ -530,7 +533,7 @@ Suite *compare_suite(void) {
     tcase_add_loop_test(all, no_profile_passes_a_zeroed_or_negated_tensor, 0, 18);
     tcase_add_loop_test(all, five_percent_in_a_gradient_fails_f32_however_small_it_is, 0, 13);
     tcase_add_loop_test(all, pieces_and_cases_clear_of_kinks_have_tighter_limits, 0, 2);
-    tcase_add_test(all, a_later_scalar_gradient_has_only_the_limit_of_its_class);
+    tcase_add_test(all, a_later_cancelling_sum_has_only_the_limit_of_its_class);
     tcase_add_test(all, counts_are_exact);
     tcase_add_test(all, the_worst_element_is_given_by_its_indices);
     tcase_add_loop_test(all, a_zero_gradient_may_hold_noise_but_no_signal, 0, 2);

@@ -116,10 +116,14 @@ static bool is_penalty(const Judge *judge, const char *name) {
             tensor_set_find(judge->expected, penalty));
 }
 
-/* A scalar's gradient is one sum of terms of both signs, which a coarse format cannot resolve. */
+/* These scalars' gradients are each one long sum of terms of both signs. */
+static bool is_cancelling_sum(const char *name) {
+    return strstr(name, ".noise_strength") || strstr(name, ".gamma");
+}
+
+/* A coarse format cannot resolve such a sum. */
 static bool is_unresolved(const Judge *judge, const char *name) {
-    return judge->options.profile > PROFILE_F32 && !judge->piece &&
-           (strstr(name, ".noise_strength") || strstr(name, ".gamma"));
+    return judge->options.profile > PROFILE_F32 && !judge->piece && is_cancelling_sum(name);
 }
 
 static Class gradient_class(const Judge *judge, const Tensor *want) {
@@ -190,10 +194,10 @@ static double least_divisor(const Judge *judge, const Tensor *want, Class class,
     return score_floor(judge, want);
 }
 
-/* A scalar cannot turn, so its fitted factor is its whole error, which in a later step is large. */
+/* A scalar's fitted factor is its whole error, which for a later cancelling sum is large. */
 static bool has_scale(const Judge *judge, const Tensor *want, Class class) {
     return is_gradient(want->name) && class != CLASS_ZERO_GRADIENT && class != CLASS_EXACT &&
-           !(class == CLASS_LATER_GRADIENT && shape_count(want->shape) == 1) &&
+           !(class == CLASS_LATER_GRADIENT && is_cancelling_sum(want->name)) &&
            !is_unresolved(judge, want->name) && !is_decayed_moment(judge, want->name);
 }
 
