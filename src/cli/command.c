@@ -62,7 +62,7 @@ static void print_option(const Command *command, const Option *option) {
     const char *value = given ? given : option->fallback;
     bool flag = option->kind == OPTION_FLAG;
     int used = printf("  --%s %s", option->name, flag ? "" : option->argument);
-    printf("%*s%s", used < 30 ? 30 - used : 1, "", option->help);
+    printf("%*s%s", used < 28 ? 30 - used : 2, "", option->help);
     if (value && !flag)
         printf(" [%s]", value);
     putchar('\n');

@@ -9,7 +9,8 @@ static nicegan_status run(const Arguments *arguments, Error *error) {
 const Command SAMPLE_COMMAND = {
     .name = "sample",
     .summary = "Draw images from a checkpoint's averaged generator",
-    .usage = "  nicegan sample CHECKPOINT --out DIR|FILE.png [OPTIONS]\n",
+    .usage = "  nicegan sample CHECKPOINT --out DIR|FILE.png [OPTIONS]\n"
+             "  CHECKPOINT is a checkpoint or the folder of a run.\n",
     .examples = "  nicegan sample run/checkpoint.safetensors --count 100 --out sheet.png\n"
                 "  nicegan sample run/checkpoint.safetensors --count 5000 --class 7 --out horses\n"
                 "  nicegan sample run --count 8 --interpolate 12 --out paths.png\n"
