@@ -102,6 +102,13 @@ START_TEST(help_shows_examples_and_the_defaults_in_force) {
 }
 END_TEST
 
+START_TEST(a_preset_is_shown_without_what_a_run_chooses) {
+    ck_assert_int_eq(program_run(LIST("presets", "photos")), 0);
+    assert_file_contains(scratch("stdout"), "--log-every 1\n--eval-count 1000\n--eval-first 0\n"
+                                            "--subset-seed 0\n");
+}
+END_TEST
+
 START_TEST(a_given_option_beats_the_preset) {
     Error error;
     Recipe recipe;
@@ -153,6 +160,7 @@ Suite *cli_suite(void) {
     tcase_add_test(all, noise_without_a_site_is_refused);
     tcase_add_test(all, missing_arguments_are_named);
     tcase_add_test(all, help_shows_examples_and_the_defaults_in_force);
+    tcase_add_test(all, a_preset_is_shown_without_what_a_run_chooses);
     tcase_add_test(all, a_given_option_beats_the_preset);
     tcase_add_test(all, every_fallback_parses_and_survives_a_round_trip);
     tcase_add_test(all, any_real_survives_a_round_trip);

@@ -1,4 +1,5 @@
 #include <stdio.h>
+#include <string.h>
 
 #include "base/memory.h"
 #include "cli/command.h"
@@ -31,11 +32,11 @@ static bool list_presets(Tape *tape, json_t *rows, Error *error) {
     if (!estimate_speeds(tape, &speeds, error))
         return false;
     if (!rows)
-        printf("Estimates for %d threads and %s kernels, with NICE's noise on and without the "
+        printf("Estimates for %d thread%s and %s kernels, with NICE's noise on and without the "
                "data.\n\n"
                "%-14s %10s %7s %13s %8s\n",
-               tape->workers.threads, tape->backend->name, "Preset", "iterations", "s each",
-               "in all       ", "memory");
+               tape->workers.threads, tape->workers.threads == 1 ? "" : "s", tape->backend->name,
+               "Preset", "iterations", "s each", "in all       ", "memory");
     for (const Preset *preset = PRESETS; preset->name; preset++) {
         Estimate estimate;
         if (!estimate_preset(preset, tape, speeds, &estimate, error))
@@ -52,6 +53,11 @@ static bool list_presets(Tape *tape, json_t *rows, Error *error) {
     return true;
 }
 
+/* `train` chooses such a value as it starts. Given as 0, it would mean "never". */
+static bool is_left_open(const Option *option, const char *text) {
+    return !option->fallback && strcmp(text, "0") == 0;
+}
+
 /* Every option, as `train` would have it. */
 static bool show_preset(const char *name, json_t *values, Error *error) {
     Recipe recipe;
@@ -62,7 +68,7 @@ static bool show_preset(const char *name, json_t *values, Error *error) {
         for (const Option *option = group->table; option->name; option++) {
             char buffer[OPTION_TEXT_SIZE];
             const char *text = option_text(option, group->values, buffer);
-            if (!text || option->flags & OPTION_DERIVED)
+            if (!text || option->flags & OPTION_DERIVED || is_left_open(option, text))
                 continue;
             if (values)
                 json_object_set_new(values, option->name, json_string(text));

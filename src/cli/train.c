@@ -91,7 +91,7 @@ const Command TRAIN_COMMAND = {
     .summary = "Train a GAN, or go on with a run",
     .usage = "  nicegan train --data PATH --out DIR [OPTIONS]\n"
              "  nicegan train --resume DIR [--iters N]\n",
-    .examples = "  nicegan train --data photos --out run\n"
+    .examples = "  nicegan train --data photos --preset photos --out run\n"
                 "  nicegan train --data data/cifar10 --subset 500 --out run\n"
                 "  nicegan train --data data/cifar10 --subset 500 --reg none --out plain\n"
                 "  nicegan train --data data/cifar100 --subset 10% --preset cifar --out paper\n"
