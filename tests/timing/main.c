@@ -1,0 +1,103 @@
+/* Calls the library as a user's program does, for scripts/benchmark_commands.py.
+ *
+ *     caller FUNCTION N           a function that no command wraps, on an input of size N
+ *     caller FUNCTION PATH ...    one that a command wraps; options are pairs, without dashes */
+#include <math.h>
+#include <nicegan.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { INPUTS = 5, HIDDEN = 13, OUTPUTS = 3, NUMBERS_EACH = 16 };
+
+static const char *const ONE_THREAD[] = {"threads", "1", NULL};
+
+/* `x` has NUMBERS_EACH * (n + HIDDEN) numbers between -1 and 1. */
+typedef nicegan_status Function(long n, double *x, nicegan_error *error);
+
+static double sum_of_squares(const double *x, void *size) {
+    double sum = 0;
+    for (long i = 0; i < *(long *)size; i++)
+        sum += x[i] * x[i];
+    return sum;
+}
+
+static void its_gradient(const double *x, double *result, void *size) {
+    for (long i = 0; i < *(long *)size; i++)
+        result[i] = 2 * x[i];
+}
+
+static nicegan_status gradcheck_function(long n, double *x, nicegan_error *error) {
+    nicegan_gradcheck_row row;
+    return nicegan_gradcheck_function(
+        &(nicegan_function){n, sum_of_squares, its_gradient, NULL, &n}, x, 1, &row, error);
+}
+
+static nicegan_status theory_dense(long n, double *x, nicegan_error *error) {
+    nicegan_matrix weights[] = {{HIDDEN, INPUTS, x}, {OUTPUTS, HIDDEN, x + 1}};
+    nicegan_dense network = {.layers = 2,
+                             .weights = weights,
+                             .head = x,
+                             .seen = {n, INPUTS, x},
+                             .unseen = {n, INPUTS, x + n * INPUTS},
+                             .fake = {n, INPUTS, x + 2 * n * INPUTS}};
+    return nicegan_theory_dense(&network, ONE_THREAD, NULL, NULL, error);
+}
+
+static nicegan_status theory_decay(long n, double *x, nicegan_error *error) {
+    return nicegan_theory_decay(
+        (nicegan_matrix){n, INPUTS, x}, (nicegan_matrix){n, OUTPUTS, x + n * INPUTS},
+        (nicegan_matrix){OUTPUTS, INPUTS, x}, ONE_THREAD, NULL, NULL, error);
+}
+
+static nicegan_status controller(long n, double *x, nicegan_error *error) {
+    return nicegan_controller(x, n, NULL, x + n, error);
+}
+
+static nicegan_status bounds(long n, double *x, nicegan_error *error) {
+    for (long i = 0; i < n; i++)
+        x[i] = 1 + x[i] / (double)n;
+    double bound =
+        nicegan_generalisation_bound(nicegan_rademacher_bound(1, 500, x, x, n), 1, 500, 0.05, 0);
+    *error = (nicegan_error){NICEGAN_FAILED, "the bound is not finite"};
+    return isfinite(bound) ? NICEGAN_OK : error->status;
+}
+
+static nicegan_status on_numbers(Function *function, long n, nicegan_error *error) {
+    long count = NUMBERS_EACH * (n + HIDDEN);
+    double *x = calloc(count, sizeof *x);
+    *error = (nicegan_error){NICEGAN_FAILED, "out of memory"};
+    for (long i = 0; x && i < count; i++)
+        x[i] = (double)(i * 7919 % 1999) / 1000 - 0.9995;
+    nicegan_status status = x ? function(n, x, error) : error->status;
+    free(x);
+    return status;
+}
+
+static nicegan_status call(const char *name, const char *const *rest, nicegan_error *error) {
+    static const struct {
+        const char *name;
+        Function *function;
+    } FUNCTIONS[] = {{"gradcheck_function", gradcheck_function},
+                     {"theory_dense", theory_dense},
+                     {"theory_decay", theory_decay},
+                     {"controller", controller},
+                     {"bounds", bounds}};
+    for (size_t i = 0; i < sizeof FUNCTIONS / sizeof *FUNCTIONS; i++)
+        if (strcmp(name, FUNCTIONS[i].name) == 0)
+            return on_numbers(FUNCTIONS[i].function, strtol(rest[0], NULL, 10), error);
+    if (strcmp(name, "sample") == 0)
+        return nicegan_sample(rest[0], rest + 1, error);
+    if (strcmp(name, "data") == 0)
+        return nicegan_data(rest[0], rest + 1, NULL, NULL, error);
+    *error = (nicegan_error){NICEGAN_BAD_INPUT, "no such function"};
+    return error->status;
+}
+
+int main(int count, const char **arguments) {
+    nicegan_error error = {NICEGAN_BAD_INPUT, "usage: caller FUNCTION ARGUMENT..."};
+    if (count > 2 && call(arguments[1], arguments + 2, &error) == NICEGAN_OK)
+        return 0;
+    fprintf(stderr, "%s\n", error.message);
+    return error.status;
+}
