@@ -127,7 +127,7 @@ ROWS: list[tuple[str, str, int, Callable[[int], str]]] = [
     ("`replay`", "images", 6, lambda n: f"nicegan replay {case(f'--batch {n}')} --out {TENSORS}"),
     ("`compare`", "million weights", 3, lambda n: compare(wide(n))),
     ("`gradcheck --only d_loss`", "probes", 1, lambda n: f"nicegan gradcheck --only d_loss --order 1 --probes {n}"),
-    ("`theory`, a checkpoint", "draws", 16, lambda n: f"nicegan theory {run()} --images 2 --draws {n}"),
+    ("`theory`, a checkpoint", "draws", 70, lambda n: f"nicegan theory {run()} --images 1 --draws {n}"),
     ("`bench`", "images", 6, lambda n: f"nicegan bench --width 20 --iters 2 --batch {n}"),
     ("`presets`", "", 0, lambda _: "nicegan presets"),
     ("`nicegan_sample`, a sheet", "samples", 700, lambda n: f"./caller sample {run()} count {n} out x.png"),

@@ -69,27 +69,34 @@ static bool make_room(TensorSet *set, Error *error) {
     return true;
 }
 
-Tensor *tensor_set_add(TensorSet *set, const char *name, Dtype dtype, Shape shape, Error *error) {
-    if (tensor_set_find(set, name)) {
-        error_set(error, NICEGAN_BAD_INPUT, "two tensors are named '%s'", name);
+Tensor *tensor_set_take(TensorSet *set, Tensor *from, Error *error) {
+    if (tensor_set_find(set, from->name)) {
+        error_set(error, NICEGAN_BAD_INPUT, "two tensors are named '%s'", from->name);
         return NULL;
     }
-    if (!make_room(set, error))
+    size_t name_size = strlen(from->name) + 1; /* the name follows the tensor */
+    Tensor *tensor = make_room(set, error) ? memory_new(1, sizeof *tensor + name_size, error) : NULL;
+    if (!tensor)
         return NULL;
-    size_t name_size = strlen(name) + 1;
-    size_t bytes = (size_t)shape_count(shape) * dtype_size(dtype);
+    *tensor = *from;
+    tensor->name = memcpy(tensor + 1, from->name, name_size);
+    from->data = NULL;
+    set->bytes += tensor_bytes(tensor);
+    *bucket_of(set, tensor->name) = tensor;
+    set->tensors[set->count++] = tensor;
+    return tensor;
+}
+
+Tensor *tensor_set_add(TensorSet *set, const char *name, Dtype dtype, Shape shape, Error *error) {
+    Tensor fresh = {name, dtype, shape, NULL};
+    size_t bytes = tensor_bytes(&fresh);
     if (bytes >= LARGE_BYTES && !machine_holds("a set of tensors", set->bytes + bytes, error))
         return NULL;
-    Tensor *tensor = memory_new(1, sizeof *tensor + name_size, error); /* the name follows */
-    void *data = tensor ? memory_aligned(bytes, error) : NULL;
-    if (!data) {
-        free(tensor);
-        return NULL;
-    }
-    *tensor = (Tensor){memcpy(tensor + 1, name, name_size), dtype, shape, memset(data, 0, bytes)};
-    set->bytes += bytes;
-    *bucket_of(set, name) = tensor;
-    set->tensors[set->count++] = tensor;
+    fresh.data = memory_aligned(bytes, error);
+    Tensor *tensor = fresh.data ? tensor_set_take(set, &fresh, error) : NULL;
+    free(fresh.data);
+    if (tensor)
+        memset(tensor->data, 0, bytes);
     return tensor;
 }
 

@@ -20,6 +20,7 @@ typedef struct {
     long metadata_count;
     Tensor **buckets; /* open addressing by name */
     long bucket_count;
+    bool expendable; /* its owner lets others take its tensors' data */
 } TensorSet;
 
 void tensor_set_free(TensorSet *set);
@@ -32,6 +33,9 @@ Tensor *tensor_set_add(TensorSet *set, const char *name, Dtype dtype, Shape shap
 
 /* A copy of `from` under `name`. */
 Tensor *tensor_set_add_copy(TensorSet *set, const char *name, const Tensor *from, Error *error);
+
+/* Takes over the data of `from`, which is left with none unless this fails. */
+Tensor *tensor_set_take(TensorSet *set, Tensor *from, Error *error);
 
 /* NULL if absent. */
 Tensor *tensor_set_find(const TensorSet *set, const char *name);

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "base/text.h"
 #include "io/file.h"
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "data is read and written as it lies");
@@ -180,19 +181,17 @@ static bool parse_metadata(json_t *metadata, TensorSet *set, Error *error) {
     return true;
 }
 
-static bool read_data(FILE *stream, const Entry *entries, long count, TensorSet *set,
-                      Error *error) {
-    for (long i = 0; i < count; i++) {
-        const Tensor *wanted = &entries[i].tensor;
-        Tensor *tensor = tensor_set_add(set, wanted->name, wanted->dtype, wanted->shape, error);
-        if (!tensor || !file_read(stream, tensor->data, tensor_bytes(tensor), error))
-            return false;
-    }
-    return true;
+static bool read_tensor(FILE *stream, const Tensor *entry, Omission omission, TensorSet *set,
+                        Error *error) {
+    for (const char *const *prefix = omission.prefixes; prefix && *prefix; prefix++)
+        if (starts_with(entry->name, *prefix))
+            return omission.pass(entry, stream, omission.user, error);
+    Tensor *tensor = tensor_set_add(set, entry->name, entry->dtype, entry->shape, error);
+    return tensor && file_read(stream, tensor->data, tensor_bytes(tensor), error);
 }
 
-static bool read_contents(FILE *stream, json_t *header, long data_size, TensorSet *set,
-                          Error *error) {
+static bool read_contents(FILE *stream, json_t *header, long data_size, Omission omission,
+                          TensorSet *set, Error *error) {
     if (!json_is_object(header))
         return FAIL_INPUT(error, "the header is not a JSON object");
     json_t *metadata = json_object_get(header, METADATA_KEY);
@@ -202,33 +201,43 @@ static bool read_contents(FILE *stream, json_t *header, long data_size, TensorSe
     Entry *entries = memory_new(count, sizeof *entries, error);
     bool ok = entries && parse_entries(header, entries, error) &&
               arrange_entries(entries, count, data_size, error) &&
-              parse_metadata(metadata, set, error) && read_data(stream, entries, count, set, error);
+              parse_metadata(metadata, set, error);
+    for (long i = 0; ok && i < count; i++)
+        ok = read_tensor(stream, &entries[i].tensor, omission, set, error);
     free(entries);
     return ok;
 }
 
-bool safetensors_read_stream(FILE *stream, long size, TensorSet *set, Error *error) {
+static bool read_stream(FILE *stream, long size, Omission omission, TensorSet *set, Error *error) {
     long length;
     if (!read_header_length(stream, size, &length, error))
         return false;
     json_t *header = read_header(stream, length, error);
-    bool ok = header && read_contents(stream, header, size - LENGTH_SIZE - length, set, error);
+    bool ok = header && read_contents(stream, header, size - LENGTH_SIZE - length, omission, set, error);
     json_decref(header);
     if (!ok)
         tensor_set_free(set);
     return ok;
 }
 
-bool safetensors_read(const char *path, TensorSet *set, Error *error) {
+bool safetensors_read_stream(FILE *stream, long size, TensorSet *set, Error *error) {
+    return read_stream(stream, size, (Omission){0}, set, error);
+}
+
+bool safetensors_read_without(const char *path, Omission omission, TensorSet *set, Error *error) {
     long size;
     FILE *stream = file_open(path, &size, error);
     if (!stream)
         return false;
-    bool ok = safetensors_read_stream(stream, size, set, error);
+    bool ok = read_stream(stream, size, omission, set, error);
     fclose(stream);
     if (!ok)
         error_add_context(error, path);
     return ok;
+}
+
+bool safetensors_read(const char *path, TensorSet *set, Error *error) {
+    return safetensors_read_without(path, (Omission){0}, set, error);
 }
 
 /* Writing. */

@@ -16,7 +16,17 @@ enum {
 /* Fills the empty `set`, in the order of the data in the file. On failure it stays empty. */
 bool safetensors_read(const char *path, TensorSet *set, Error *error);
 
-/* The same, from the next `size` bytes of `stream`. */
+/* Tensors to leave out: those whose names begin with one of `prefixes`, which end with NULL. For
+ * each, `pass` gets a tensor without data, and must read its bytes from the stream. */
+typedef struct {
+    const char *const *prefixes;
+    bool (*pass)(const Tensor *tensor, FILE *stream, void *user, Error *error);
+    void *user;
+} Omission;
+
+bool safetensors_read_without(const char *path, Omission omission, TensorSet *set, Error *error);
+
+/* As safetensors_read, from the next `size` bytes of `stream`. */
 bool safetensors_read_stream(FILE *stream, long size, TensorSet *set, Error *error);
 
 /* Replaces `path`, whole or not at all. The same set always gives the same bytes. Wider dtypes come

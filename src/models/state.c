@@ -5,6 +5,8 @@ Tensor *state_declare(TensorSet *state, const char *name, Dtype dtype, Shape sha
     const Tensor *saved = file ? tensor_set_require(file, name, shape, error) : NULL;
     if (file && !saved)
         return NULL;
+    if (saved && file->expendable && saved->dtype == dtype)
+        return tensor_set_take(state, tensor_set_find(file, name), error);
     Tensor *tensor = tensor_set_add(state, name, dtype, shape, error);
     if (tensor && saved)
         tensor_copy(tensor, saved);

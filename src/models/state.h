@@ -7,7 +7,7 @@
 enum { NAME_SIZE = 256 };
 
 /* The file's tensor of that name, which must have that shape, as `dtype`; or with no file, zeros.
- */
+ * From an expendable file it is moved, not copied. */
 Tensor *state_declare(TensorSet *state, const char *name, Dtype dtype, Shape shape,
                       const TensorSet *file, Error *error);
 

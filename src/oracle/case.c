@@ -85,7 +85,7 @@ static bool read_options(CaseWriter *writer, const char *const *options, Error *
         return FAIL_INPUT(error, "--subset needs --data");
     recipe->settings.architecture.classes = own->classes;
     return !own->checkpoint ||
-           (run_read_checkpoint(writer->checkpoint_file, &writer->checkpoint, recipe, error) &&
+           (run_read_checkpoint(writer->checkpoint_file, NULL, &writer->checkpoint, recipe, error) &&
             options_apply(groups, options, error));
 }
 

@@ -67,10 +67,11 @@ static bool draw_fakes(Trained *run, const Study *study, Error *error) {
 }
 
 static bool open_run(Trained *run, Study *study, const char *const *options, Error *error) {
+    static const char *const UNUSED[] = {"G_ema.", "adam.", NULL};
     char inside[PATH_SIZE];
     const char *path = checkpoint_path(study->options.checkpoint, inside);
     run->fast_tape = compute_new_tape(&study->compute, DTYPE_F32, error);
-    if (!run->fast_tape || !run_read_checkpoint(path, &run->file, &run->recipe, error))
+    if (!run->fast_tape || !run_read_checkpoint(path, UNUSED, &run->file, &run->recipe, error))
         return false;
     if (!open_networks(run, study, options, error) || !draw_fakes(run, study, error)) {
         error_add_context(error, path);

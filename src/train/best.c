@@ -8,6 +8,7 @@
 #include "io/checkpoint.h"
 #include "io/metadata.h"
 #include "metrics/scores.h"
+#include "train/run_data.h"
 
 bool best_open(Best *best, const char *folder, const RunOptions *own, Error *error) {
     best->written = own->best_iteration;
@@ -20,8 +21,7 @@ bool best_open(Best *best, const char *folder, const RunOptions *own, Error *err
 static bool read_iteration(const char *path, long *iteration, Error *error) {
     TensorSet file = {0};
     Recipe recipe = {0};
-    bool known = path_exists(path) && checkpoint_read(path, &file, error) &&
-                 metadata_read(&file, recipe_groups(&recipe).groups, error);
+    bool known = path_exists(path) && run_read_checkpoint(path, ALL_TENSORS, &file, &recipe, error);
     tensor_set_free(&file);
     *iteration = known ? recipe.run.best_iteration : 0;
     return known || !path_exists(path) || error->status == NICEGAN_BAD_INPUT;

@@ -47,7 +47,7 @@ bool eval_set_open(EvalSet *set, const char *path, Error *error) {
     snprintf(set->path, sizeof set->path, "%s", is_run ? checkpoint_path(path, inside) : path);
     if (!path_has_extension(set->path, ".safetensors"))
         return true;
-    if (!checkpoint_read(set->path, &set->file, error))
+    if (!checkpoint_read_without(set->path, TRAINING_TENSORS, &set->file, error))
         return false;
     if (classify(set, error))
         return true;
@@ -117,6 +117,7 @@ bool eval_measure_sampler(Sampler *sampler, const Measuring *measuring, Statisti
 
 static bool measure_checkpoint(EvalSet *set, const Measuring *measuring, Error *error) {
     Sampler sampler = {0};
+    set->file.expendable = true;
     bool done = sampler_open(&sampler, &set->recipe.settings.architecture, measuring->tape,
                              &set->file, error) &&
                 eval_measure_sampler(&sampler, measuring, &set->statistics, error);

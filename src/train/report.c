@@ -5,7 +5,6 @@
 
 #include "base/memory.h"
 #include "io/checkpoint.h"
-#include "io/metadata.h"
 #include "train/run_data.h"
 
 typedef struct {
@@ -66,12 +65,8 @@ static bool read_run(const char *folder, SavedRun *run, Error *error) {
     if (!folder_holds_run(folder))
         return FAIL_INPUT(error, "%s: not a run's folder, with " CHECKPOINT_NAME " in it", folder);
     char inside[PATH_SIZE];
-    TensorSet file = {0};
-    bool done = run_read_checkpoint(checkpoint_path(folder, inside), &file, &run->recipe, error) &&
-                metadata_copy(&run->metadata, &file, error) &&
-                metadata_read(&run->metadata, recipe_groups(&run->recipe).groups, error);
-    tensor_set_free(&file);
-    return done && history_read(&run->history, folder, error);
+    return run_read_checkpoint(checkpoint_path(folder, inside), ALL_TENSORS, &run->metadata,
+                               &run->recipe, error) && history_read(&run->history, folder, error);
 }
 
 static bool check_request(long count, const char *out, Error *error) {

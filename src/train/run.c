@@ -108,6 +108,7 @@ static bool resume(Run *run, const char *const *options, Error *error) {
     if ((run_leads(run) && !log_open(&run->log, run->folder, error)) ||
         !checkpoint_read(run->checkpoint, &file, error))
         return false;
+    file.expendable = true; /* or the state would be in memory twice */
     bool restored = restore(run, &file, options, error);
     tensor_set_free(&file);
     if (!restored) {

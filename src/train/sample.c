@@ -61,8 +61,9 @@ static bool open_checkpoint(Sampler *sampler, Dataset *data, const char *path,
     TensorSet file = {0};
     Recipe recipe = {0};
     const Architecture *shape = &recipe.settings.architecture;
-    if (!run_read_checkpoint(path, &file, &recipe, error))
+    if (!run_read_checkpoint(path, TRAINING_TENSORS, &file, &recipe, error))
         return false;
+    file.expendable = true;
     recipe.compute.threads = tape->workers.threads;
     bool done = model_of(shape)->check(shape, error) &&
                 (own->request.label < shape->classes ||
