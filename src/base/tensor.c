@@ -58,10 +58,8 @@ static double widen_16(unsigned bits, int fraction_bits) {
     return bits >> 15 ? -size : size;
 }
 
-double tensor_get(const Tensor *tensor, long index) {
+double tensor_get_other(const Tensor *tensor, long index) {
     switch (tensor->dtype) {
-    case DTYPE_F64: return ((const double *)tensor->data)[index];
-    case DTYPE_F32: return ((const float *)tensor->data)[index];
     case DTYPE_F16: return widen_16(((const uint16_t *)tensor->data)[index], 10);
     case DTYPE_BF16: return widen_16(((const uint16_t *)tensor->data)[index], 7);
     case DTYPE_I64: return (double)((const int64_t *)tensor->data)[index];

@@ -48,8 +48,14 @@ typedef struct {
 
 size_t tensor_bytes(const Tensor *tensor);
 
-/* Element `index` of any dtype, widened. */
-double tensor_get(const Tensor *tensor, long index);
+/* Element `index` of any dtype, widened. Loops over whole files call it, so F64 and F32 are inline.
+ */
+double tensor_get_other(const Tensor *tensor, long index);
+static inline double tensor_get(const Tensor *tensor, long index) {
+    return tensor->dtype == DTYPE_F64   ? ((const double *)tensor->data)[index]
+           : tensor->dtype == DTYPE_F32 ? ((const float *)tensor->data)[index]
+                                        : tensor_get_other(tensor, index);
+}
 
 /* F16 and BF16 are only ever read. */
 void tensor_put(Tensor *tensor, long index, double value);

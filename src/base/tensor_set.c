@@ -75,7 +75,8 @@ Tensor *tensor_set_take(TensorSet *set, Tensor *from, Error *error) {
         return NULL;
     }
     size_t name_size = strlen(from->name) + 1; /* the name follows the tensor */
-    Tensor *tensor = make_room(set, error) ? memory_new(1, sizeof *tensor + name_size, error) : NULL;
+    Tensor *tensor =
+        make_room(set, error) ? memory_new(1, sizeof *tensor + name_size, error) : NULL;
     if (!tensor)
         return NULL;
     *tensor = *from;
@@ -90,12 +91,13 @@ Tensor *tensor_set_take(TensorSet *set, Tensor *from, Error *error) {
 Tensor *tensor_set_add(TensorSet *set, const char *name, Dtype dtype, Shape shape, Error *error) {
     Tensor fresh = {name, dtype, shape, NULL};
     size_t bytes = tensor_bytes(&fresh);
-    if (bytes >= LARGE_BYTES && !machine_holds("a set of tensors", set->bytes + bytes, error))
+    if (!set->outline && bytes >= LARGE_BYTES &&
+        !machine_holds("a set of tensors", set->bytes + bytes, error))
         return NULL;
     fresh.data = memory_aligned(bytes, error);
     Tensor *tensor = fresh.data ? tensor_set_take(set, &fresh, error) : NULL;
     free(fresh.data);
-    if (tensor)
+    if (tensor && (!set->outline || shape.rank == 0))
         memset(tensor->data, 0, bytes);
     return tensor;
 }

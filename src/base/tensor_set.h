@@ -21,6 +21,7 @@ typedef struct {
     Tensor **buckets; /* open addressing by name */
     long bucket_count;
     bool expendable; /* its owner lets others take its tensors' data */
+    bool outline;    /* only its shapes and scalars count, so its other tensors are never filled */
 } TensorSet;
 
 void tensor_set_free(TensorSet *set);

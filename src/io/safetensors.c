@@ -213,7 +213,8 @@ static bool read_stream(FILE *stream, long size, Omission omission, TensorSet *s
     if (!read_header_length(stream, size, &length, error))
         return false;
     json_t *header = read_header(stream, length, error);
-    bool ok = header && read_contents(stream, header, size - LENGTH_SIZE - length, omission, set, error);
+    bool ok =
+        header && read_contents(stream, header, size - LENGTH_SIZE - length, omission, set, error);
     json_decref(header);
     if (!ok)
         tensor_set_free(set);

@@ -39,8 +39,9 @@ static bool declare_networks(Gan *gan, Origin origin, Error *error) {
 bool gan_open(Gan *gan, const Settings *settings, Tape *tape, const TensorSet *file,
               GanExtent extent, Error *error) {
     *gan = (Gan){.settings = *settings, .tape = tape, .group = ALONE};
+    gan->state.outline = gan->gradient_sums.outline = extent == GAN_OUTLINE;
     if (!settings_check(settings, error) ||
-        !declare_networks(gan, (Origin){file, settings->seed, extent == GAN_OUTLINE}, error))
+        !declare_networks(gan, (Origin){file, settings->seed}, error))
         return false;
     if (extent == GAN_WHOLE && !average_declare(&gan->state, file, error))
         return false;

@@ -17,7 +17,7 @@ typedef struct {
 typedef enum {
     GAN_FOR_STEP, /* no averaged generator; a file needs the iteration only for LeCam */
     GAN_WHOLE,
-    GAN_OUTLINE /* as for a step, but zeros, which take no time or memory: to record, not to run */
+    GAN_OUTLINE /* as for a step, but unfilled, to save time and memory: to record, not to run */
 } GanExtent;
 
 /* Takes the state from `file`, or starts afresh if that is NULL. Close it even after a failure. */

@@ -21,7 +21,7 @@ static Tensor *declare(Network *net, const char *name, Shape shape, Init init) {
     Tape *tape = net->tape;
     Tensor *tensor = state_declare(net->state, name, tape->backend->dtype, shape, net->origin.file,
                                    &tape->error);
-    if (tensor && !net->origin.file && !net->origin.blank)
+    if (tensor && !net->origin.file && !net->state->outline)
         init_fill(tensor, init, net->origin.seed, &tape->workers, &tape->error);
     return tensor;
 }

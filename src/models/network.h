@@ -19,7 +19,6 @@ typedef enum {
 typedef struct {
     const TensorSet *file;
     long seed;
-    bool blank; /* zeros in place of the first value */
 } Origin;
 
 typedef struct {

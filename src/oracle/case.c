@@ -84,9 +84,9 @@ static bool read_options(CaseWriter *writer, const char *const *options, Error *
     if (options_given(options, "subset") && !own->data && !own->checkpoint)
         return FAIL_INPUT(error, "--subset needs --data");
     recipe->settings.architecture.classes = own->classes;
-    return !own->checkpoint ||
-           (run_read_checkpoint(writer->checkpoint_file, NULL, &writer->checkpoint, recipe, error) &&
-            options_apply(groups, options, error));
+    return !own->checkpoint || (run_read_checkpoint(writer->checkpoint_file, NULL,
+                                                    &writer->checkpoint, recipe, error) &&
+                                options_apply(groups, options, error));
 }
 
 static bool load_data(CaseWriter *writer, Error *error) {

@@ -66,7 +66,8 @@ static bool read_run(const char *folder, SavedRun *run, Error *error) {
         return FAIL_INPUT(error, "%s: not a run's folder, with " CHECKPOINT_NAME " in it", folder);
     char inside[PATH_SIZE];
     return run_read_checkpoint(checkpoint_path(folder, inside), ALL_TENSORS, &run->metadata,
-                               &run->recipe, error) && history_read(&run->history, folder, error);
+                               &run->recipe, error) &&
+           history_read(&run->history, folder, error);
 }
 
 static bool check_request(long count, const char *out, Error *error) {

@@ -4,7 +4,8 @@
 #include "io/file.h"
 #include "io/metadata.h"
 
-bool run_read_checkpoint(const char *path, const char *const *without, TensorSet *file, Recipe *recipe, Error *error) {
+bool run_read_checkpoint(const char *path, const char *const *without, TensorSet *file,
+                         Recipe *recipe, Error *error) {
     if (!checkpoint_read_without(path, without, file, error))
         return false;
     if (metadata_read(file, recipe_groups(recipe).groups, error))

@@ -6,7 +6,8 @@
 
 /* Fills the empty `file`, and `recipe`, whose text borrows from it. `without` is NULL, or as in
  * checkpoint_read_without. */
-bool run_read_checkpoint(const char *path, const char *const *without, TensorSet *file, Recipe *recipe, Error *error);
+bool run_read_checkpoint(const char *path, const char *const *without, TensorSet *file,
+                         Recipe *recipe, Error *error);
 
 /* The recipe's subset of the data at `path`, or if that is NULL, at the recipe's own. */
 bool run_request_data(const Recipe *recipe, const char *path, DataRequest *request, Error *error);

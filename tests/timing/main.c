@@ -8,11 +8,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { INPUTS = 5, HIDDEN = 13, OUTPUTS = 3, NUMBERS_EACH = 16 };
+enum { INPUTS = 5, HIDDEN = 13, OUTPUTS = 3 };
 
 static const char *const ONE_THREAD[] = {"threads", "1", NULL};
 
-/* `x` has NUMBERS_EACH * (n + HIDDEN) numbers between -1 and 1. */
+/* `x` has numbers between -1 and 1: see FUNCTIONS. */
 typedef nicegan_status Function(long n, double *x, nicegan_error *error);
 
 static double sum_of_squares(const double *x, void *size) {
@@ -63,8 +63,8 @@ static nicegan_status bounds(long n, double *x, nicegan_error *error) {
     return isfinite(bound) ? NICEGAN_OK : error->status;
 }
 
-static nicegan_status on_numbers(Function *function, long n, nicegan_error *error) {
-    long count = NUMBERS_EACH * (n + HIDDEN);
+static nicegan_status on_numbers(Function *function, long n, long each, nicegan_error *error) {
+    long count = each * n + (long)HIDDEN * INPUTS;
     double *x = calloc(count, sizeof *x);
     *error = (nicegan_error){NICEGAN_FAILED, "out of memory"};
     for (long i = 0; x && i < count; i++)
@@ -78,14 +78,16 @@ static nicegan_status call(const char *name, const char *const *rest, nicegan_er
     static const struct {
         const char *name;
         Function *function;
-    } FUNCTIONS[] = {{"gradcheck_function", gradcheck_function},
-                     {"theory_dense", theory_dense},
-                     {"theory_decay", theory_decay},
-                     {"controller", controller},
-                     {"bounds", bounds}};
+        long numbers_each; /* for each of the n */
+    } FUNCTIONS[] = {{"gradcheck_function", gradcheck_function, 1},
+                     {"theory_dense", theory_dense, 3L * INPUTS},
+                     {"theory_decay", theory_decay, INPUTS + OUTPUTS},
+                     {"controller", controller, 2},
+                     {"bounds", bounds, 1}};
     for (size_t i = 0; i < sizeof FUNCTIONS / sizeof *FUNCTIONS; i++)
         if (strcmp(name, FUNCTIONS[i].name) == 0)
-            return on_numbers(FUNCTIONS[i].function, strtol(rest[0], NULL, 10), error);
+            return on_numbers(FUNCTIONS[i].function, strtol(rest[0], NULL, 10),
+                              FUNCTIONS[i].numbers_each, error);
     if (strcmp(name, "sample") == 0)
         return nicegan_sample(rest[0], rest + 1, error);
     if (strcmp(name, "data") == 0)
