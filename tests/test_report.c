@@ -9,6 +9,7 @@
 #include "program.h"
 #include "train/diagnostics.h"
 #include "train/history.h"
+#include "train/log.h"
 
 #define MEASURED "eval-every", "1", "eval-count", "4", "subset", "9", "threads", "1"
 
@@ -316,6 +317,20 @@ START_TEST(runs_are_overlaid) {
 }
 END_TEST
 
+START_TEST(a_log_that_cannot_be_read_is_not_cut) {
+    Log log = {0};
+    Error error;
+    double seconds = 0;
+    write_text_file(scratch("log.jsonl"), "{\"iteration\": 1, \"seconds\": 2}\n");
+    ASSERT_OK(log_open(&log, scratch(""), &error), error);
+    log.stream = freopen(log.path, "a", log.stream); /* now every read fails */
+    ck_assert_ptr_nonnull(log.stream);
+    ASSERT_REFUSED(log_rewind(&log, 1, 1, &seconds, &error), error, "log.jsonl: cannot read");
+    log_close(&log);
+    ck_assert_int_eq(count_in_file(log.path, "iteration"), 1);
+}
+END_TEST
+
 Suite *report_suite(void) {
     Suite *suite = suite_create("report");
     TCase *all = add_case(suite, "report");
@@ -328,5 +343,6 @@ Suite *report_suite(void) {
     tcase_add_test(all, the_page_stands_alone_and_users_text_stays_text);
     tcase_add_test(all, the_page_is_bounded_and_survives_damage);
     tcase_add_test(all, runs_are_overlaid);
+    tcase_add_test(all, a_log_that_cannot_be_read_is_not_cut);
     return suite;
 }

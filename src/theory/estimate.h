@@ -4,6 +4,7 @@
 
 #include <math.h>
 
+#include "base/tally.h"
 #include "nicegan.h"
 
 typedef nicegan_estimate Estimate;
@@ -15,17 +16,6 @@ static inline Estimate exactly(double value) {
 /* a + factor * b, for independent a and b. */
 static inline Estimate estimate_add(Estimate a, double factor, Estimate b) {
     return (Estimate){a.value + factor * b.value, hypot(a.error, factor * b.error)};
-}
-
-/* A running mean, by Welford's method. {0} is empty. */
-typedef struct {
-    double count, mean, spread;
-} Tally;
-
-static inline void tally_add(Tally *tally, double value) {
-    double offset = value - tally->mean;
-    tally->mean += offset / ++tally->count;
-    tally->spread += offset * (value - tally->mean);
 }
 
 static inline Estimate tally_mean(Tally tally) {

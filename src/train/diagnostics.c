@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "base/tally.h"
 #include "io/pixels.h"
 #include "method/losses.h"
 #include "method/objective.h"
@@ -20,27 +21,19 @@ typedef struct {
     Node *images, *labels, *features, *logits;
 } Side;
 
-typedef struct {
-    double count, sum, squares;
-} Tally;
-
-static void tally_add(Tally *tally, const Node *node, long count) {
+static void tally_rows(Tally *tally, const Node *node, long count) {
     Tensor values = node_tensor(node);
-    for (long i = 0; i < count; i++) {
-        double value = tensor_get(&values, i);
-        *tally = (Tally){tally->count + 1, tally->sum + value, tally->squares + value * value};
-    }
+    for (long i = 0; i < count; i++)
+        tally_add(tally, tensor_get(&values, i));
 }
 
 static double mean_of(Tally tally) {
-    return tally.count > 0 ? tally.sum / tally.count : NAN;
+    return tally.count > 0 ? tally.mean : NAN;
 }
 
 static nicegan_outputs outputs_of(Tally tally) {
-    double mean = mean_of(tally);
-    double spread =
-        tally.count > 0 ? sqrt(fmax(tally.squares / tally.count - mean * mean, 0)) : NAN;
-    return (nicegan_outputs){mean, spread, (long)tally.count};
+    double spread = tally.count > 0 ? sqrt(tally.spread / tally.count) : NAN;
+    return (nicegan_outputs){mean_of(tally), spread, (long)tally.count};
 }
 
 static Side discriminate(const Probe *probe, Node *images, Node *labels) {
@@ -82,7 +75,7 @@ static bool measure_outputs(const Probe *probe, const Dataset *data, nicegan_out
         Node *scores = tape_keep(model_score(record_reals(probe, data, first).logits));
         if (!tape_run(probe->gan->tape, error))
             return false;
-        tally_add(&tally, scores, min_long(probe->rows, data->count - first));
+        tally_rows(&tally, scores, min_long(probe->rows, data->count - first));
     }
     *outputs = outputs_of(tally);
     return true;
@@ -125,8 +118,8 @@ static bool measure_gradients(const Probe *probe, const Dataset *seen, long coun
         if (!tape_run(tape, error))
             return false;
         for (int i = 0; i < QUANTITIES; i++) {
-            tally_add(&of_reals[i], reals[i], probe->rows);
-            tally_add(&of_fakes[i], fakes[i], probe->rows);
+            tally_rows(&of_reals[i], reals[i], probe->rows);
+            tally_rows(&of_fakes[i], fakes[i], probe->rows);
         }
     }
     result->on_real = gradients_of(of_reals);

@@ -16,15 +16,10 @@ typedef struct {
 bool log_open(Log *log, const char *folder, Error *error);
 void log_close(Log *log);
 
-/* What a row has only because the run ended there. It comes last, after "unscheduled": true. */
-typedef enum { EXTRA_NOTHING, EXTRA_FID, EXTRA_MEASURES } LogExtra;
-
-/* Drops the rows after `iteration`, a broken last row, and the extras of the row before. Gives the
- * last kept row's seconds. */
+/* Drops the rows after `iteration`, a broken last row, and the LogExtra of the row before. Gives
+ * the last kept row's seconds. */
 bool log_rewind(Log *log, long iteration, long log_every, double *seconds, Error *error);
 
-/* NULL without memory, which log_append reports. A value that is not finite becomes null. */
-json_t *log_row(const nicegan_progress *progress, LogExtra extra);
 bool log_append(Log *log, const json_t *row, Error *error);
 
 /* Passes over lines that are not whole rows. NULL at the end; otherwise the caller frees `row`. */

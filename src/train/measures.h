@@ -1,4 +1,4 @@
-/* What a run measures, and when: SWD and the diagnostics at --eval-every, FID at --fid-every. */
+/* What a run measures: SWD, the diagnostics and FID. */
 #ifndef TRAIN_MEASURES_H
 #define TRAIN_MEASURES_H
 
@@ -8,6 +8,14 @@
 
 typedef enum { MEASURE_NOTHING, MEASURE_CHEAP, MEASURE_ALL } MeasureDepth;
 
+/* The diagnostics take gradients at so many images of each kind, unless --eval-count is lower. */
+enum { GRADIENT_IMAGES = 128 };
+
+/* They take D's outputs on so many seen images, and unseen ones. */
+static inline long measures_output_images(long size) {
+    return size > 32 ? 256 : 512;
+}
+
 /* Starts as zeros. Close it even after a failure. */
 typedef struct {
     Dataset seen, unseen; /* for the diagnostics */
@@ -16,18 +24,10 @@ typedef struct {
     nicegan_diagnostics diagnostics;
 } Measures;
 
-/* Settles the intervals that the user's `options` leave open, by counting multiplications. They
- * depend on the networks and the batch, and on no clock, thread count or length of the run. It
- * follows measures_open. */
-bool measures_choose_intervals(Recipe *recipe, Gan *gan, const char *const *options, Error *error);
-
 /* `data` came from `request`. Settles own->eval_dims. */
 bool measures_open(Measures *measures, RunOptions *own, const DataRequest *request,
                    const Dataset *data, Tape *tape, Error *error);
 void measures_close(Measures *measures);
-
-/* What the intervals ask for after this iteration. Without weights, the cheap measures are all. */
-MeasureDepth measures_due(const RunOptions *own, long iteration);
 
 /* Fills `scores` and `diagnostics`. */
 bool measures_take(Measures *measures, MeasureDepth depth, Gan *gan, Sampler *sampler,

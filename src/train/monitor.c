@@ -7,7 +7,8 @@
 #include "base/memory.h"
 #include "train/best.h"
 #include "train/gallery.h"
-#include "train/measures.h"
+#include "train/intervals.h"
+#include "train/log_row.h"
 #include "train/report.h"
 #include "train/run.h"
 
@@ -49,7 +50,7 @@ bool monitor_open(Run *run, const DataRequest *request, const char *const *optio
            make_absolute(&own->eval_data, "eval-data", monitor->eval_data, error) &&
            make_absolute(&own->held_out, "held-out", monitor->held_out, error) &&
            measures_open(&monitor->measures, own, request, &run->data, run->tape, error) &&
-           measures_choose_intervals(&run->recipe, &run->gan, options, error);
+           intervals_choose(&run->recipe, &run->gan, options, error);
 }
 
 void monitor_close(Monitor *monitor) {
@@ -109,7 +110,7 @@ bool monitor_observe(Run *run, nicegan_progress *progress, bool spent, Error *er
     Monitor *monitor = run->monitor;
     const RunOptions *own = &run->recipe.run;
     long iteration = progress->iteration;
-    MeasureDepth due = measures_due(own, iteration);
+    MeasureDepth due = intervals_due(own, iteration);
     MeasureDepth depth = spent && own->eval_every ? MEASURE_ALL : due;
     bool sheet = own->sample_every && (spent || iteration % own->sample_every == 0);
     if ((sheet || depth) &&

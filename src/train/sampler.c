@@ -6,8 +6,6 @@
 #include "base/random.h"
 #include "models/draws.h"
 
-enum { STANDING_BLOCKS = 16 };
-
 /* Large images go a few at a time, to save memory. Their number divides SAMPLER_BLOCK. */
 static long block_rows(const Sampler *sampler, const SampleRequest *request) {
     if (request->batch)
@@ -70,7 +68,7 @@ static Network averaged_generator(Sampler *sampler, Mode mode) {
 bool sampler_open(Sampler *sampler, const Architecture *architecture, Tape *tape,
                   const TensorSet *state, Error *error) {
     *sampler = (Sampler){*architecture, tape, {0}};
-    for (long block = 0; block < STANDING_BLOCKS; block++) {
+    for (long block = 0; block < STANDING_IMAGES / SAMPLER_BLOCK; block++) {
         Network net = averaged_generator(sampler, MODE_GATHERING);
         net.origin.file = state;
         net.momentum = 1.0 / (double)(block + 1); /* a running mean */

@@ -8,6 +8,7 @@
 #include "models/model.h"
 
 enum { ANY_CLASS = -1 };
+enum { STANDING_IMAGES = 512 }; /* that a sampler draws as it opens */
 
 typedef struct {
     Architecture architecture;
