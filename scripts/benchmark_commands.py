@@ -101,24 +101,73 @@ def state_dict(tensors: int) -> str:
 
 
 # The work, what grows, its smaller size, and the command for a size.
-# fmt: off
 ROWS: list[tuple[str, str, int, Callable[[int], str]]] = [
     ("`train`", "images", 1500, lambda n: train(f"{SMALL} {UNMEASURED} --out out", n)),
-    ("`train`, half held out, measured", "images", 1500, lambda n: train(f"{SMALL} --subset 50% --out out", n)),
+    (
+        "`train`, half held out, measured",
+        "images",
+        1500,
+        lambda n: train(f"{SMALL} --subset 50% --out out", n),
+    ),
     ("`train`, measured", "classes", 900, lambda n: train(f"{SMALL} --out out", classes=n)),
     ("`train`", "iterations", 15, lambda n: train(f"{SMALL} {UNMEASURED} --out out", iters=n)),
     ("`train`", "million weights", 3, lambda n: train(f"{wide(n)} {UNMEASURED} --out out")),
-    ("`train --init ortho`", "million weights", 3, lambda n: train(f"{wide(n)} {UNMEASURED} --init ortho --out out")),
-    ("`train --resume`", "million weights", 3, lambda n: f"nicegan train --resume {copy_of(run(wide(n)))} --iters 2"),
-    ("`train --resume`", "log rows", 30_000, lambda n: f"nicegan train --resume {copy_of(long_run(n))} --iters 2"),
+    (
+        "`train --init ortho`",
+        "million weights",
+        3,
+        lambda n: train(f"{wide(n)} {UNMEASURED} --init ortho --out out"),
+    ),
+    (
+        "`train --resume`",
+        "million weights",
+        3,
+        lambda n: f"nicegan train --resume {copy_of(run(wide(n)))} --iters 2",
+    ),
+    (
+        "`train --resume`",
+        "log rows",
+        30_000,
+        lambda n: f"nicegan train --resume {copy_of(long_run(n))} --iters 2",
+    ),
     ("`sample`, files", "samples", 700, lambda n: f"nicegan sample {run()} --count {n} --out out"),
-    ("`sample`, a sheet", "samples", 700, lambda n: f"nicegan sample {run()} --count {n} --out x.png"),
-    ("`sample`, StyleGAN2", "samples", 30, lambda n: f"nicegan sample {run(STYLE)} --count {n} --out x.png"),
-    ("`sample`, 700", "classes", 900, lambda n: f"nicegan sample {run(SMALL, n)} --count 700 --out x.png"),
-    ("`sample`, 30", "million weights", 3, lambda n: f"nicegan sample {run(wide(n))} --count 30 --out x.png"),
-    ("`sample --nearest`", "images", 1500, lambda n: f"nicegan sample {run()} --nearest 3 --data {images(n)} --out x.png"),
+    (
+        "`sample`, a sheet",
+        "samples",
+        700,
+        lambda n: f"nicegan sample {run()} --count {n} --out x.png",
+    ),
+    (
+        "`sample`, StyleGAN2",
+        "samples",
+        30,
+        lambda n: f"nicegan sample {run(STYLE)} --count {n} --out x.png",
+    ),
+    (
+        "`sample`, 700",
+        "classes",
+        900,
+        lambda n: f"nicegan sample {run(SMALL, n)} --count 700 --out x.png",
+    ),
+    (
+        "`sample`, 30",
+        "million weights",
+        3,
+        lambda n: f"nicegan sample {run(wide(n))} --count 30 --out x.png",
+    ),
+    (
+        "`sample --nearest`",
+        "images",
+        1500,
+        lambda n: f"nicegan sample {run()} --nearest 3 --data {images(n)} --out x.png",
+    ),
     ("`data`", "images", 1500, lambda n: f"nicegan data {images(n)} --out {TENSORS}"),
-    ("`eval`, SWD", "images and samples", 300, lambda n: f"nicegan eval {run()} {images(n)} --count {n}"),
+    (
+        "`eval`, SWD",
+        "images and samples",
+        300,
+        lambda n: f"nicegan eval {run()} {images(n)} --count {n}",
+    ),
     ("`convert`", "tensors", 600, lambda n: f"nicegan convert {state_dict(n)} --out {TENSORS}"),
     ("`report`", "log rows", 30_000, lambda n: f"nicegan report {long_run(n)} --out x.html"),
     ("`report`", "million weights", 3, lambda n: f"nicegan report {run(wide(n))} --out x.html"),
@@ -126,11 +175,26 @@ ROWS: list[tuple[str, str, int, Callable[[int], str]]] = [
     ("`replay`", "million weights", 3, lambda n: f"nicegan replay {case(wide(n))} --out {TENSORS}"),
     ("`replay`", "images", 6, lambda n: f"nicegan replay {case(f'--batch {n}')} --out {TENSORS}"),
     ("`compare`", "million weights", 3, lambda n: compare(wide(n))),
-    ("`gradcheck --only d_loss`", "probes", 1, lambda n: f"nicegan gradcheck --only d_loss --order 1 --probes {n}"),
-    ("`theory`, a checkpoint", "draws", 70, lambda n: f"nicegan theory {run()} --images 1 --draws {n}"),
+    (
+        "`gradcheck --only d_loss`",
+        "probes",
+        1,
+        lambda n: f"nicegan gradcheck --only d_loss --order 1 --probes {n}",
+    ),
+    (
+        "`theory`, a checkpoint",
+        "draws",
+        70,
+        lambda n: f"nicegan theory {run()} --images 1 --draws {n}",
+    ),
     ("`bench`", "images", 6, lambda n: f"nicegan bench --width 20 --iters 2 --batch {n}"),
     ("`presets`", "", 0, lambda _: "nicegan presets"),
-    ("`nicegan_sample`, a sheet", "samples", 700, lambda n: f"./caller sample {run()} count {n} out x.png"),
+    (
+        "`nicegan_sample`, a sheet",
+        "samples",
+        700,
+        lambda n: f"./caller sample {run()} count {n} out x.png",
+    ),
     ("`nicegan_data`", "images", 1500, lambda n: f"./caller data {images(n)} out {TENSORS}"),
     ("`nicegan_gradcheck_function`", "elements", 900, lambda n: f"./caller gradcheck_function {n}"),
     ("`nicegan_theory_dense`", "points", 30, lambda n: f"./caller theory_dense {n}"),
@@ -138,7 +202,6 @@ ROWS: list[tuple[str, str, int, Callable[[int], str]]] = [
     ("`nicegan_controller`", "values", 90_000, lambda n: f"./caller controller {n}"),
     ("The two bounds", "layers", 90_000, lambda n: f"./caller bounds {n}"),
 ]
-# fmt: on
 
 
 def children_seconds() -> float:

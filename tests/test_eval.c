@@ -117,7 +117,8 @@ START_TEST(the_scorer_agrees_with_eval) {
     Dataset data = {0};
     Tape *tape = new_tape(DTYPE_F32, "auto", 2);
     DataRequest reference = {.path = scratch("a.bin"), .size = 32};
-    ASSERT_OK(run_read_checkpoint(scratch("run/" CHECKPOINT_NAME), &file, &recipe, &error) &&
+    ASSERT_OK(run_read_checkpoint(scratch("run/" CHECKPOINT_NAME), TRAINING_TENSORS, &file, &recipe,
+                                  &error) &&
                   sampler_open(&sampler, &recipe.settings.architecture, tape, &file, &error) &&
                   dataset_read(&reference, &data, &error),
               error);

@@ -12,8 +12,8 @@ enum { INPUTS = 5, HIDDEN = 13, OUTPUTS = 3 };
 
 static const char *const ONE_THREAD[] = {"threads", "1", NULL};
 
-/* `x` has numbers between -1 and 1: see FUNCTIONS. */
-typedef nicegan_status Function(long n, double *x, nicegan_error *error);
+/* `x` has numbers between -1 and 1: see FUNCTIONS. `error` comes filled for a lack of memory. */
+typedef nicegan_status Function(long n, const double *x, nicegan_error *error);
 
 static double sum_of_squares(const double *x, void *size) {
     double sum = 0;
@@ -27,13 +27,13 @@ static void its_gradient(const double *x, double *result, void *size) {
         result[i] = 2 * x[i];
 }
 
-static nicegan_status gradcheck_function(long n, double *x, nicegan_error *error) {
+static nicegan_status gradcheck_function(long n, const double *x, nicegan_error *error) {
     nicegan_gradcheck_row row;
     return nicegan_gradcheck_function(
         &(nicegan_function){n, sum_of_squares, its_gradient, NULL, &n}, x, 1, &row, error);
 }
 
-static nicegan_status theory_dense(long n, double *x, nicegan_error *error) {
+static nicegan_status theory_dense(long n, const double *x, nicegan_error *error) {
     nicegan_matrix weights[] = {{HIDDEN, INPUTS, x}, {OUTPUTS, HIDDEN, x + 1}};
     nicegan_dense network = {.layers = 2,
                              .weights = weights,
@@ -44,19 +44,20 @@ static nicegan_status theory_dense(long n, double *x, nicegan_error *error) {
     return nicegan_theory_dense(&network, ONE_THREAD, NULL, NULL, error);
 }
 
-static nicegan_status theory_decay(long n, double *x, nicegan_error *error) {
+static nicegan_status theory_decay(long n, const double *x, nicegan_error *error) {
     return nicegan_theory_decay(
         (nicegan_matrix){n, INPUTS, x}, (nicegan_matrix){n, OUTPUTS, x + n * INPUTS},
         (nicegan_matrix){OUTPUTS, INPUTS, x}, ONE_THREAD, NULL, NULL, error);
 }
 
-static nicegan_status controller(long n, double *x, nicegan_error *error) {
-    return nicegan_controller(x, n, NULL, x + n, error);
+static nicegan_status controller(long n, const double *x, nicegan_error *error) {
+    double *betas = calloc(n, sizeof *betas);
+    nicegan_status status = betas ? nicegan_controller(x, n, NULL, betas, error) : error->status;
+    free(betas);
+    return status;
 }
 
-static nicegan_status bounds(long n, double *x, nicegan_error *error) {
-    for (long i = 0; i < n; i++)
-        x[i] = 1 + x[i] / (double)n;
+static nicegan_status bounds(long n, const double *x, nicegan_error *error) {
     double bound =
         nicegan_generalisation_bound(nicegan_rademacher_bound(1, 500, x, x, n), 1, 500, 0.05, 0);
     *error = (nicegan_error){NICEGAN_FAILED, "the bound is not finite"};
@@ -82,7 +83,7 @@ static nicegan_status call(const char *name, const char *const *rest, nicegan_er
     } FUNCTIONS[] = {{"gradcheck_function", gradcheck_function, 1},
                      {"theory_dense", theory_dense, 3L * INPUTS},
                      {"theory_decay", theory_decay, INPUTS + OUTPUTS},
-                     {"controller", controller, 2},
+                     {"controller", controller, 1},
                      {"bounds", bounds, 1}};
     for (size_t i = 0; i < sizeof FUNCTIONS / sizeof *FUNCTIONS; i++)
         if (strcmp(name, FUNCTIONS[i].name) == 0)
