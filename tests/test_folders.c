@@ -355,10 +355,11 @@ START_TEST(fewer_images_than_a_batch_train_and_resume) {
     const char *path = pack(FOLDER, LIST("1.png", "bad.png=")), *run = scratch("run");
     Seen seen = {0};
     Error error;
-    ASSERT_OK(!nicegan_train(LIST("data", path, "out", run, "skip-bad", "true", "width", "2",
-                                  "batch", "3", "iters", "1", "sample-every", "0"),
-                             watch, &seen, &error),
-              error);
+    ASSERT_OK(
+        !nicegan_train(LIST("data", path, "out", run, "skip-bad", "true", "width", "2", "batch",
+                            "3", "iters", "1", "sample-every", "0", "eval-every", "0"),
+                       watch, &seen, &error),
+        error);
     ck_assert_int_eq(seen.refusals, 1);
     ASSERT_OK(!nicegan_train(LIST("resume", run, "iters", "2"), NULL, NULL, &error), error);
 }

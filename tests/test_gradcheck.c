@@ -29,7 +29,8 @@ START_TEST(the_third_order_passes_too) {
     Error error;
     long rows = 0;
     const char *only = _i ? "affine" : "conv_weight_grad";
-    ASSERT_OK(!nicegan_gradcheck(LIST("only", only, "order", "3"), expect_pass, &rows, &error),
+    ASSERT_OK(!nicegan_gradcheck(LIST("only", only, "order", "3", "threads", "1"), expect_pass,
+                                 &rows, &error),
               error);
     ck_assert_int_eq(rows, 9);
 }
