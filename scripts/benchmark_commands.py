@@ -29,7 +29,6 @@ SMALL = "--width 20 --batch 6 --d-steps 1"
 STYLE = "--model stylegan2 --width 20 --batch 4"
 UNMEASURED = "--eval-every 0 --sample-every 0"
 WIDTHS = {3: 148, 30: 492}  # for about so many million weights
-TENSORS = "x.safetensors"
 
 
 def made(command: str, suffix: str = "") -> str:
@@ -161,24 +160,34 @@ ROWS: list[tuple[str, str, int, Callable[[int], str]]] = [
         1500,
         lambda n: f"nicegan sample {run()} --nearest 3 --data {images(n)} --out x.png",
     ),
-    ("`data`", "images", 1500, lambda n: f"nicegan data {images(n)} --out {TENSORS}"),
+    ("`data`", "images", 1500, lambda n: f"nicegan data {images(n)} --out x.safetensors"),
     (
         "`eval`, SWD",
         "images and samples",
         300,
         lambda n: f"nicegan eval {run()} {images(n)} --count {n}",
     ),
-    ("`convert`", "tensors", 600, lambda n: f"nicegan convert {state_dict(n)} --out {TENSORS}"),
+    ("`convert`", "tensors", 600, lambda n: f"nicegan convert {state_dict(n)} --out x.safetensors"),
     ("`report`", "log rows", 30_000, lambda n: f"nicegan report {long_run(n)} --out x.html"),
     ("`report`", "million weights", 3, lambda n: f"nicegan report {run(wide(n))} --out x.html"),
-    ("`case`", "million weights", 3, lambda n: f"nicegan case {wide(n)} --out {TENSORS}"),
-    ("`replay`", "million weights", 3, lambda n: f"nicegan replay {case(wide(n))} --out {TENSORS}"),
-    ("`replay`", "images", 6, lambda n: f"nicegan replay {case(f'--batch {n}')} --out {TENSORS}"),
+    ("`case`", "million weights", 3, lambda n: f"nicegan case {wide(n)} --out x.safetensors"),
+    (
+        "`replay`",
+        "million weights",
+        3,
+        lambda n: f"nicegan replay {case(wide(n))} --out x.safetensors",
+    ),
+    (
+        "`replay`",
+        "images",
+        6,
+        lambda n: f"nicegan replay {case(f'--batch {n}')} --out x.safetensors",
+    ),
     ("`compare`", "million weights", 3, lambda n: compare(wide(n))),
     (
         "`gradcheck --only d_loss`",
         "probes",
-        1,
+        2,
         lambda n: f"nicegan gradcheck --only d_loss --order 1 --probes {n}",
     ),
     (
@@ -195,7 +204,7 @@ ROWS: list[tuple[str, str, int, Callable[[int], str]]] = [
         700,
         lambda n: f"./caller sample {run()} count {n} out x.png",
     ),
-    ("`nicegan_data`", "images", 1500, lambda n: f"./caller data {images(n)} out {TENSORS}"),
+    ("`nicegan_data`", "images", 1500, lambda n: f"./caller data {images(n)} out x.safetensors"),
     ("`nicegan_gradcheck_function`", "elements", 900, lambda n: f"./caller gradcheck_function {n}"),
     ("`nicegan_theory_dense`", "points", 30, lambda n: f"./caller theory_dense {n}"),
     ("`nicegan_theory_decay`", "points", 300, lambda n: f"./caller theory_decay {n}"),

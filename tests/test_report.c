@@ -191,6 +191,11 @@ START_TEST(held_out_images_are_outside_the_subset) {
     DataRequest request = {
         .path = scratch("photos"), .size = 32, .options = {{TAKEN, false}, 0, _i == 2}};
     Dataset seen = read_data(request.path, TAKEN), unseen;
+    for (long i = 0; _i < 2 && i < TAKEN; i++) { /* which shows that they are not decoded again */
+        char name[32];
+        snprintf(name, sizeof name, "photos/%d.png", seen.pixels[i * 3072]);
+        write_text_file(scratch(name), "no longer an image");
+    }
     ASSERT_OK(held_out_read(&request, &seen, NULL, _i ? 3 : 100, &unseen, &error), error);
     ck_assert_int_eq(unseen.count, _i ? 3 : ALL - TAKEN);
     int uses[ALL] = {0};

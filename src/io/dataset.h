@@ -33,6 +33,7 @@ typedef struct {
     long threads; /* 0: every core */
     nicegan_watcher watcher;
     void *user;
+    long undecoded; /* of image files, without skip_bad: leaves out the subset's first so many */
 } DataRequest;
 
 /* Shows `state` to the request's watcher, if it has one. */

@@ -23,10 +23,12 @@ static bool widen_subset(DataRequest *request, long wanted, Error *error) {
 /* Entries [first, first + most) of the permutation that a subset is the start of. */
 static bool read_part(DataRequest request, long first, long most, Dataset *data, Error *error) {
     bool is_final = false;
+    request.undecoded = request.options.skip_bad ? 0 : first;
     if (!widen_subset(&request, first + most, error) ||
         !source_load(&request, NULL, data, &is_final, error) ||
         (!is_final && !subset_keep(&request, data, error)))
         return false;
+    first -= is_final ? request.undecoded : 0;
     data->count = min_long(max_long(data->count - first, 0), most);
     for (long i = 0; i < data->count; i++)
         dataset_copy_image(data, i, data, first + i);

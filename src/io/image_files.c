@@ -61,9 +61,11 @@ static bool pick(Job *job, bool only_subset, Error *error) {
     if (only_subset && !draw_places(listing->request, job->picks, &count, error))
         return false;
     count = job->sink ? sink_count(job->sink, count) : count;
+    long first = listing->request->undecoded;
     for (long i = 0; i < listing->images; i++)
-        if (job->picks[i].place < count)
-            job->picks[job->count++] = job->picks[i];
+        if (job->picks[i].place >= first && job->picks[i].place < count)
+            job->picks[job->count++] = (Pick){job->picks[i].entry, job->picks[i].place - first};
+    count = job->count;
     qsort(job->picks, count, sizeof(Pick), compare_positions);
     count = job->sink ? min_long(count, round_files(job)) : count;
     if (!dataset_reserve(job->data, count, error))
