@@ -71,7 +71,7 @@ SHARED_FLAGS := -dynamiclib -install_name "$(LIBDIR)/$(SHARED)"
 LOCALIZE := :
 endif
 
-.PHONY: all drop-other-group check sanitize fuzz run-fuzzers lint format install uninstall dist clean
+.PHONY: all check sanitize fuzz run-fuzzers lint format install uninstall dist clean
 .DELETE_ON_ERROR:
 all: $(addprefix $(BUILD)/,nicegan libnicegan.a $(SHARED) nicegan.1)
 
@@ -88,10 +88,11 @@ $(BUILD)/%.o: %.c Makefile
 	@mkdir -p $(@D)
 	$(COMPILE) -c $< -o $@
 
-# When MPI changes, the other group's object goes. So this one is new, and all is linked again.
-$(call objects,$(GROUP)): | drop-other-group
-drop-other-group:
-	@rm -f $(call objects,$(filter-out $(GROUP),$(wildcard src/base/group_*.c)))
+# When MPI changes, so does this mark. Then the group's object is new, and all is linked again.
+GROUP_MARK := $(BUILD)/$(notdir $(GROUP:.c=.mark))
+$(call objects,$(GROUP)): $(GROUP_MARK)
+$(GROUP_MARK):
+	@mkdir -p $(@D) && rm -f $(BUILD)/group_*.mark && touch $@
 
 # For the program and the tests, which call more than the public functions.
 $(BUILD)/internal.a: $(LIBRARY_OBJECTS)

@@ -57,6 +57,7 @@ def failures(report: Report) -> list[str]:
     return [
         f"{t['name']}: {t['verdict']}"
         + ("" if t["error"] is None else f", error {t['error']:.1e}, limit {t['limit']:.1e}")
+        + (f", scale off by {t['scale_error']:.1e}" if t["scale_error"] else "")
         for t in report["tensors"]
         if t["verdict"] not in ("match", "skipped")
     ]

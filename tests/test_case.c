@@ -134,6 +134,19 @@ START_TEST(a_case_does_not_replace_its_data) {
 }
 END_TEST
 
+START_TEST(a_given_decay_beats_a_checkpoints_half_life) {
+    Error error;
+    ASSERT_RUNS(train_tiny("run", LIST("model", "stylegan2", "size", "32"), &error), error);
+    ASSERT_RUNS(
+        nicegan_case(LIST("checkpoint", scratch("run"), "ema-decay", "0.5", "out", scratch("case")),
+                     &error),
+        error);
+    TensorSet file = read_tensors(scratch("case"));
+    ck_assert_str_eq(tensor_set_metadata(&file, "ema-half-life"), "0");
+    tensor_set_free(&file);
+}
+END_TEST
+
 Suite *case_suite(void) {
     Suite *suite = suite_create("case");
     TCase *all = add_case(suite, "case");
@@ -142,5 +155,6 @@ Suite *case_suite(void) {
     tcase_add_loop_test(all, float32_follows_float64_in_any_configuration, 0, 12);
     tcase_add_loop_test(all, a_faulty_case_is_refused_by_name, 0, COUNT_OF(FAULTS));
     tcase_add_test(all, a_case_does_not_replace_its_data);
+    tcase_add_test(all, a_given_decay_beats_a_checkpoints_half_life);
     return suite;
 }

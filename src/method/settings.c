@@ -107,9 +107,8 @@ const Option SETTINGS_OPTIONS[] = {
 };
 // clang-format on
 
-/* A decay in this list puts aside an earlier list's half-life, which would otherwise beat it. */
-static bool apply_over(const OptionGroup *groups, Settings *settings, const char *const *list,
-                       Error *error) {
+bool settings_apply_over(const OptionGroup *groups, Settings *settings, const char *const *list,
+                         Error *error) {
     if (options_given(list, "ema-decay"))
         settings->ema_half_life = 0;
     return options_apply(groups, list, error);
@@ -131,11 +130,11 @@ bool settings_choose(const OptionGroup *groups, Settings *settings, const char *
         return false;
     const Model *model = model_of(shape); /* now that it is known, start again */
     options_reset(groups);
-    if (!apply_over(groups, settings, model->defaults, error) ||
-        !apply_over(groups, settings, defaults, error))
+    if (!settings_apply_over(groups, settings, model->defaults, error) ||
+        !settings_apply_over(groups, settings, defaults, error))
         return false;
     long part_rows = settings->batch / settings->accumulate;
-    if (!apply_over(groups, settings, options, error))
+    if (!settings_apply_over(groups, settings, options, error))
         return false;
     if (settings->accumulate > 1 && !options_given(options, "accumulate"))
         settings->accumulate = parts_for(settings->batch, part_rows);

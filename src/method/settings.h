@@ -44,6 +44,10 @@ extern const Option SETTINGS_OPTIONS[];
 bool settings_choose(const OptionGroup *groups, Settings *settings, const char *const *defaults,
                      const char *const *options, Error *error);
 
+/* A decay in this list puts aside an earlier list's half-life, which would otherwise beat it. */
+bool settings_apply_over(const OptionGroup *groups, Settings *settings, const char *const *list,
+                         Error *error);
+
 /* What one option's own limits cannot say. */
 bool settings_check(const Settings *settings, Error *error);
 

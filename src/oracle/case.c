@@ -86,7 +86,7 @@ static bool read_options(CaseWriter *writer, const char *const *options, Error *
     recipe->settings.architecture.classes = own->classes;
     return !own->checkpoint || (run_read_checkpoint(writer->checkpoint_file, NULL,
                                                     &writer->checkpoint, recipe, error) &&
-                                options_apply(groups, options, error));
+                                settings_apply_over(groups, &recipe->settings, options, error));
 }
 
 static bool load_data(CaseWriter *writer, Error *error) {
