@@ -137,9 +137,14 @@ $(BUILD)/check-ranks: $(RANKS_TEST_OBJECTS) $(BUILD)/internal.a
 check: $(BUILD)/check $(BUILD)/nicegan
 	NICEGAN_PROGRAM=$(BUILD)/nicegan $(if $(SUITE),CK_RUN_SUITE=$(SUITE)) $(BUILD)/check
 
+# A process for each suite, so that make -j shares them out. Idle threads sleep, to leave the cores free.
+SUITE_RUNS := $(patsubst tests/test_%.c,suite/%,$(SUITES))
+suite/%: $(BUILD)/check $(BUILD)/nicegan
+	@NICEGAN_PROGRAM=$(BUILD)/nicegan CK_RUN_SUITE=$* OMP_WAIT_POLICY=passive $(BUILD)/check
+
 SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
 sanitize:
-	$(MAKE) check BUILD=$(BUILD)/sanitize CFLAGS="$(SANITIZE)"
+	$(MAKE) $(if $(SUITE),suite/$(SUITE),$(SUITE_RUNS)) BUILD=$(BUILD)/sanitize CFLAGS="$(SANITIZE)"
 
 FUZZ ?= $(basename $(notdir $(wildcard tests/fuzz/*.c)))
 FUZZ_SECONDS ?= 120

@@ -13,8 +13,14 @@
 
 #define MEASURED "eval-every", "1", "eval-count", "4", "subset", "9", "threads", "1"
 
+/* A picture counts only as far as its signature, since base64 spells short words by chance. */
 static long count_in_file(const char *path, const char *part) {
+    static const char PICTURE[] = "base64,iVBORw0KGgo";
     Bytes text = read_whole_file(path);
+    for (char *at = (char *)text.data; (at = strstr(at, PICTURE));) {
+        at += strlen(PICTURE);
+        memset(at, ' ', strcspn(at, "'"));
+    }
     long count = 0;
     for (const char *at = (char *)text.data; (at = strstr(at, part)); at++)
         count++;

@@ -22,7 +22,7 @@ Tensor *adam_moment(const Network *net, const char *parameter, char which) {
     return tensor_set_find(net->state, moment_name(name, parameter, which));
 }
 
-Tensor *adam_steps(const Network *net) {
+static Tensor *adam_steps(const Network *net) {
     char name[NAME_SIZE];
     return tensor_set_find(net->state, steps_name(name, net));
 }

@@ -16,6 +16,5 @@ void adam_step(const Network *net, const NodeList *grads, Adam rule);
 
 /* `which` is 'm' or 'v'. */
 Tensor *adam_moment(const Network *net, const char *parameter, char which);
-Tensor *adam_steps(const Network *net);
 
 #endif

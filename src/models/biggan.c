@@ -7,13 +7,13 @@ enum { MOST_BLOCKS = 5 };
 
 typedef struct {
     int g_blocks, d_blocks, pooling_blocks;
-    int g_divisor[MOST_BLOCKS], d_divisor[MOST_BLOCKS]; /* a block has width / this channels */
+    int g_halvings[MOST_BLOCKS], d_halvings[MOST_BLOCKS]; /* of the width, in each block */
     bool hierarchical; /* each block of G is conditioned on a shared embedding and a chunk of z */
 } Layout;
 
 static const Layout *layout_of(const Architecture *shape) {
-    static const Layout CIFAR = {3, 4, 2, {1, 1, 1}, {1, 1, 1, 1}, false};
-    static const Layout IMAGENET = {4, 5, 4, {1, 2, 4, 8}, {16, 8, 4, 2, 1}, true};
+    static const Layout CIFAR = {3, 4, 2, {0}, {0}, false};
+    static const Layout IMAGENET = {4, 5, 4, {0, 1, 2, 3}, {4, 3, 2, 1, 0}, true};
     return shape->size == 64 ? &IMAGENET : &CIFAR;
 }
 
@@ -54,7 +54,7 @@ static Node *block_output(Network *net, int block, Node *main, Node *skip) {
 }
 
 Node *biggan_generator_block(Network *net, int block, Node *x, Condition condition) {
-    long width = net->shape->width / layout_of(net->shape)->g_divisor[block - 1];
+    long width = net->shape->width >> layout_of(net->shape)->g_halvings[block - 1];
     Node *main = layer_norm_relu(net, in_block(net, block, "bn1"), x, condition);
     main = layer_conv(net, in_block(net, block, "conv1"), main, width, 3, RESAMPLE_UP);
     main = layer_norm_relu(net, in_block(net, block, "bn2"), main, condition);
@@ -93,7 +93,7 @@ static Node *activated(const Network *net, Node *x, Node *scale) {
 /* main: [ReLU], C1, noise, ReLU, C2, [pool], noise.  skip: [pool], CS, noise; or the identity. */
 Node *biggan_discriminator_block(Network *net, int block, Node *x, const Noise *noise) {
     const Layout *layout = layout_of(net->shape);
-    long width = net->shape->width / layout->d_divisor[block - 1];
+    long width = net->shape->width >> layout->d_halvings[block - 1];
     bool pools = block <= layout->pooling_blocks;
     Node *main = block == 1 ? x : activated(net, x, NULL);
     main = layer_conv(net, in_block(net, block, "conv1"), main, width, 3, RESAMPLE_NONE);

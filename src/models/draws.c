@@ -144,7 +144,7 @@ Node *one_hot(Tape *tape, const Tensor *labels, long classes) {
     long rows = shape_count(labels->shape);
     Node *node = tape_constant(tape, SHAPE(rows, classes), 0);
     Tensor values = node_tensor(node);
-    for (long row = 0; row < rows && !tape_failed(tape); row++) {
+    for (long row = 0; labels->data && row < rows && !tape_failed(tape); row++) {
         double label = tensor_get(labels, row);
         if (label >= 0 && label < (double)classes && label == (double)(long)label)
             tensor_put(&values, row * classes + (long)label, 1);

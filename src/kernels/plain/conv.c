@@ -38,12 +38,14 @@ static Reach reach(ConvForm form, long out, int tap, long length) {
     return found;
 }
 
-static void add_pixels(const real *image, Extent size, Reach down, Reach across, real *sum) {
-    for (int i = 0; i < down.count; i++)
-        for (int j = 0; j < across.count; j++) {
-            const real *pixel = image + (down.at[i] * size.w + across.at[j]) * size.c;
+static void add_pixels(const real *image, Extent size, const Reach *down, const Reach *across,
+                       real *restrict sum) {
+    for (int i = 0; i < down->count; i++)
+        for (int j = 0; j < across->count; j++) {
+            const real *pixel = image + (down->at[i] * size.w + across->at[j]) * size.c;
+            real weight = down->weight[i] * across->weight[j];
             for (long c = 0; c < size.c; c++)
-                sum[c] += down.weight[i] * across.weight[j] * pixel[c];
+                sum[c] += weight * pixel[c];
         }
 }
 
@@ -52,13 +54,26 @@ static void gather_patches(ConvForm form, const Source *x, long n, Extent out, r
     assert(x->kind == SOURCE_STORED);
     const real *image = OWN(source_row)(x, n, 0, NULL);
     Extent size = x->size;
-    memset(patches, 0, out.h * out.w * patch_length(form, x) * sizeof(real));
-    for (long pixel = 0; pixel < out.h * out.w; pixel++)
-        for (int tap_y = 0; tap_y < form.kernel; tap_y++) {
-            Reach down = reach(form, pixel / out.w, tap_y, size.h);
-            for (int tap_x = 0; tap_x < form.kernel; tap_x++, patches += size.c)
-                add_pixels(image, size, down, reach(form, pixel % out.w, tap_x, size.w), patches);
-        }
+    long length = patch_length(form, x);
+    memset(patches, 0, out.h * out.w * length * sizeof(real));
+    /* A strip of columns at a time, so that its reaches are found once for all the rows. */
+    enum { STRIP = 32 };
+    Reach across[STRIP][3];
+    for (long left = 0; left < out.w; left += STRIP) {
+        long columns = min_long(STRIP, out.w - left);
+        for (long column = 0; column < columns; column++)
+            for (int tap_x = 0; tap_x < form.kernel; tap_x++)
+                across[column][tap_x] = reach(form, left + column, tap_x, size.w);
+        for (long y = 0; y < out.h; y++)
+            for (int tap_y = 0; tap_y < form.kernel; tap_y++) {
+                Reach down = reach(form, y, tap_y, size.h);
+                real *patch = patches + (y * out.w + left) * length + tap_y * form.kernel * size.c;
+                for (long column = 0; column < columns; column++, patch += length)
+                    for (int tap_x = 0; tap_x < form.kernel; tap_x++)
+                        add_pixels(image, size, &down, &across[column][tap_x],
+                                   patch + tap_x * size.c);
+            }
+    }
 }
 
 /* Where entry [o, tap, i] of the weights as a matrix is stored. */

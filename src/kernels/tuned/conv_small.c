@@ -62,7 +62,7 @@ static void multiply_panel(const void *job, long panel, void *scratch) {
         weights.data = (float *)scratch + PACKING_FLOATS;
         for (long i = 0; i < weights.inputs; i += PACKED_INPUTS)
             OWN(weights_pack)
-            (plan->conv, first + i, panel * PANEL, &weights, i * weights.panel, scratch);
+        (plan->conv, first + i, panel * PANEL, &weights, i * weights.panel, scratch);
         OWN(weights_multiply)
         (OWN(scheme_for)(plan->conv->form), &weights, plan->tiles, in, out, first > 0,
          &(Lookahead){0});

@@ -156,7 +156,6 @@ static void finish(const void *job, long task, void *scratch) {
     float *dweight = (float *)plan->grad.dweight + layout.first + block.first_out * layout.out;
     long end = min_long(first + FINISHED_INPUTS, block.inputs),
          stride = form.kernel * block.columns;
-    const float *totals[9];
     for (int y = 0; y < form.kernel; y++) {
         float *total = result_row(plan, index, 0, y);
         for (long part = 1; part < plan->parts; part++) {
@@ -164,19 +163,20 @@ static void finish(const void *job, long task, void *scratch) {
             for (long at = first * stride; at < end * stride; at += LANES)
                 store(total + at, load(total + at) + load(next + at));
         }
-        for (int x = 0; x < form.kernel; x++)
-            totals[y * form.kernel + x] = total + x * block.columns;
     }
+    const float *totals = result_row(plan, index, 0, 0);
     float gain = (float)form.gain;
     for (long o = 0; o < block.outputs; o++) /* each kernel is written whole, as it is packed */
         for (long i = first; i < end; i++) {
             float *to = dweight + (block.first_in + i) * layout.in + o * layout.out;
+            const float *from = totals + i * stride + o;
             if (form.kernel == 1)
-                *to = gain * totals[0][i * stride + o];
+                *to = gain * *from;
             else {
                 UNROLL
                 for (int tap = 0; tap < 9; tap++)
-                    to[tap * layout.tap] = gain * totals[tap][i * stride + o];
+                    to[tap * layout.tap] =
+                        gain * from[tap / 3 * plan->row_size + tap % 3 * block.columns];
             }
         }
 }

@@ -24,7 +24,7 @@ void OWN(weights_pack)(const Conv *conv, long first_in, long first_out, const We
         rows[y] = scratch + y * inputs * kernel * panel;
     /* Each kernel is read whole. A channel's stride is often a multiple of the cache's, so a walk
      * across channels for each tap would evict its own lines. */
-    long places[9];
+    long places[9] = {0};
     for (int tap = 0; tap < taps; tap++) {
         /* The adjoint's scheme takes the adjoint's kernel, which is turned by half a turn. */
         int at = conv->form.resample == RESAMPLE_UP ? taps - 1 - tap : tap;
