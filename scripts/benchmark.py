@@ -100,7 +100,8 @@ class Work:
 SUITE = {
     "256": Work(iters=2, peers=PEERS),
     "64": Work(width=64, iters=8, peers=PEERS),
-    "laptop": Work(width=64, batch=32, d_steps=2, iters=15),
+    "64-small": Work(width=64, batch=32, d_steps=2, iters=15),
+    "laptop": Work(width=32, batch=8, d_steps=2, warm_ups=5, iters=100),
     "24": Work(width=24, batch=128, iters=6),
     "24-small": Work(width=24, batch=7, iters=30),
     "100": Work(width=100, batch=33, iters=4),
@@ -138,7 +139,7 @@ NETWORKS = {
 }
 # An augmentation's cost does not grow with the width, so its share is largest in narrow networks.
 NARROW = {
-    "laptop-preset": replace(SUITE["laptop"], name="The laptop preset", iters=7),
+    "laptop-preset": replace(SUITE["laptop"], name="The laptop preset"),
     "photos-preset": Work(
         name="The photos preset",
         width=128,

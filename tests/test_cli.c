@@ -98,7 +98,7 @@ END_TEST
 START_TEST(help_shows_examples_and_the_defaults_in_force) {
     ck_assert_int_eq(program_run(LIST("train", "--help")), 0);
     assert_file_contains(scratch("stdout"), "Examples:");
-    assert_file_contains(scratch("stdout"), "widest layer, d' [64]");
+    assert_file_contains(scratch("stdout"), "widest layer, d' [32]");
 }
 END_TEST
 

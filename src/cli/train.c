@@ -95,7 +95,7 @@ const Command TRAIN_COMMAND = {
                 "  nicegan train --data data/cifar10 --subset 500 --out run\n"
                 "  nicegan train --data data/cifar10 --subset 500 --reg none --out plain\n"
                 "  nicegan train --data data/cifar100 --subset 10% --preset cifar --out paper\n"
-                "  nicegan train --resume run --iters 12000\n",
+                "  nicegan train --resume run --iters 60000\n",
     .tables = {RUN_OPTIONS, DATA_OPTIONS, SETTINGS_OPTIONS, COMPUTE_OPTIONS},
     .defaults = LAPTOP_PRESET,
     .run = run,

@@ -2,9 +2,9 @@
 
 // clang-format off
 const char *const LAPTOP_PRESET[] = {
-    "width", "64", "batch", "32", "d-steps", "2", "lr-d", "0.0005", "lr-g", "0.0001",
-    "ema-decay", "0.995", "ema-start", "0", "ema-ramp", "10", "da-policy", "translation,cutout",
-    "ada-images", "100000", "iters", "8000", NULL};
+    "width", "32", "batch", "8", "d-steps", "2", "lr-d", "0.0005", "lr-g", "0.0001", "dbeta", "0.0005",
+    "ema-decay", "0.9995", "ema-start", "0", "ema-ramp", "10", "da-policy", "translation,cutout",
+    "ada-images", "100000", "iters", "40000", "save-every", "2000", "sample-every", "2000", NULL};
 static const char *const PHOTOS[] = {
     "model", "stylegan2", "size", "64", "width", "128", "channel-base", "2048", "latent-dim", "128",
     "mapping-layers", "2", "batch", "8", "r1", "0.5", "path-length", "0", "augment", "ada",
