@@ -147,6 +147,18 @@ START_TEST(a_given_decay_beats_a_checkpoints_half_life) {
 }
 END_TEST
 
+START_TEST(options_cannot_drop_a_checkpoints_layers) {
+    Error error;
+    ASSERT_RUNS(
+        train_tiny("run", LIST("model", "stylegan2", "size", "32", "mapping-layers", "2"), &error),
+        error);
+    ASSERT_STOPS(nicegan_case(LIST("checkpoint", scratch("run"), "mapping-layers", "1", "out",
+                                   scratch("case")),
+                              &error),
+                 error, "leave out its tensor 'G.mapping.fc1.weight'");
+}
+END_TEST
+
 Suite *case_suite(void) {
     Suite *suite = suite_create("case");
     TCase *all = add_case(suite, "case");
@@ -156,5 +168,6 @@ Suite *case_suite(void) {
     tcase_add_loop_test(all, a_faulty_case_is_refused_by_name, 0, COUNT_OF(FAULTS));
     tcase_add_test(all, a_case_does_not_replace_its_data);
     tcase_add_test(all, a_given_decay_beats_a_checkpoints_half_life);
+    tcase_add_test(all, options_cannot_drop_a_checkpoints_layers);
     return suite;
 }

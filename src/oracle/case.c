@@ -223,9 +223,21 @@ static void move_off_zero(Gan *gan) {
     }
 }
 
+/* Options that add or reshape a layer fail as it is read; this finds those that remove one. */
+static bool check_layers_kept(const CaseWriter *writer, Error *error) {
+    for (long i = 0; i < writer->checkpoint.count; i++) {
+        const char *name = writer->checkpoint.tensors[i]->name;
+        if ((starts_with(name, "G.") || starts_with(name, "D.")) && ends_with(name, ".weight") &&
+            !tensor_set_find(&writer->gan.state, name))
+            return FAIL_INPUT(error, "these options leave out its tensor '%s'", name);
+    }
+    return true;
+}
+
 static bool open_state(CaseWriter *writer, const char *const *options, Error *error) {
     const char *path = writer->checkpoint_file;
-    if (!open_gan(writer, DTYPE_F32, path ? &writer->checkpoint : NULL, error)) {
+    if (!open_gan(writer, DTYPE_F32, path ? &writer->checkpoint : NULL, error) ||
+        !check_layers_kept(writer, error)) {
         if (path)
             error_add_context(error, path);
         return false;
