@@ -46,6 +46,13 @@ def make_cases(seed: int) -> dict[str, Case]:
 class Bench:
     program: Program
     folder: Path
+    device: str
+
+    def run(self, package: str, case: Case, profile: str) -> Case:
+        replay = importlib.import_module(f"{package}.replay").replay
+        with emulated_if_needed(self.device, profile):
+            results: Case = replay(case, self.device, profile)
+        return results
 
     def truth(self, name: str, case: Case) -> Path:
         case.save(self.folder / "case")
@@ -68,12 +75,6 @@ class Bench:
         return package
 
 
-def run_port(package: str, case: Case, profile: str) -> Case:
-    with emulated_if_needed("cpu", profile):
-        results: Case = importlib.import_module(f"{package}.replay").replay(case, "cpu", profile)
-    return results
-
-
 def outcome(report: Report, bug: Bug) -> str:
     return "missed" if report["match"] else "named" if report["first"] == bug.first else "caught"
 
@@ -84,9 +85,9 @@ def check_bugs(bench: Bench, bugs: list[Bug]) -> list[str]:
     for bug in bugs:
         case = cases.get(bug.case) or Case.load(GOLDEN / f"{bug.case}.case.safetensors")
         expected, package = bench.truth("bug", case), bench.plant(bug)
-        if not bench.judge(expected, run_port("port", case, "f32"), "f32")["match"]:
+        if not bench.judge(expected, bench.run("port", case, "f32"), "f32")["match"]:
             complaints.append(f"{bug.what}: its case fails without the bug")
-        reports = [bench.judge(expected, run_port(package, case, p), p) for p in PROFILES]
+        reports = [bench.judge(expected, bench.run(package, case, p), p) for p in PROFILES]
         if reports[0]["first"] != bug.first:
             complaints.append(f"{bug.what}: expected {bug.first}, found {reports[0]['first']}")
         rows.append([bug.what, bug.case, f"`{bug.first}`", *(outcome(r, bug) for r in reports)])
@@ -106,7 +107,7 @@ def check_correct_port(bench: Bench, seeds: range) -> list[str]:
             expected = bench.truth("correct", case)
             for profile in PROFILES:
                 runs += 1
-                report = bench.judge(expected, run_port("port", case, profile), profile)
+                report = bench.judge(expected, bench.run("port", case, profile), profile)
                 if not report["match"]:
                     complaints.append(f"seed {seed}, {name}, {profile}: {failures(report)[:1]}")
     print(f"the correct port passes {runs - len(complaints)} of {runs} runs, on {len(seeds)} seeds")
@@ -116,7 +117,7 @@ def check_correct_port(bench: Bench, seeds: range) -> list[str]:
 def check_scaled_gradients(bench: Bench) -> list[str]:
     complaints, runs = [], 0
     for label, case in make_cases(BUG_SEED).items():
-        expected, results = bench.truth("scaled", case), run_port("port", case, "f32")
+        expected, results = bench.truth("scaled", case), bench.run("port", case, "f32")
         for tensor in bench.judge(expected, results, "f32")["tensors"]:
             name = tensor["name"]
             if not name.startswith("grad.") or tensor["class"] == "zero gradient":
@@ -135,6 +136,7 @@ def main() -> None:
     add_program_option(parser)
     parser.add_argument("--seeds", type=int, default=20, help="for the correct port (default: 20)")
     parser.add_argument("--only", metavar="TEXT", help="just the bugs that mention it")
+    parser.add_argument("--device", choices=("cpu", "cuda"), default="cpu", help="the port's")
     args = parser.parse_args()
     bugs = [bug for bug in BUGS if (args.only or "") in f"{bug.what} {bug.case}"]
     if not bugs:
@@ -143,7 +145,7 @@ def main() -> None:
     torch.set_num_threads(1)
     with tempfile.TemporaryDirectory() as scratch:
         sys.path.append(scratch)
-        bench = Bench(args.program, Path(scratch))
+        bench = Bench(args.program, Path(scratch), args.device)
         complaints = check_bugs(bench, bugs)
         if args.only is None:
             complaints += check_scaled_gradients(bench)

@@ -12,7 +12,7 @@ from port.case import Case, Tensors
 from port.random_case import d_scores
 from port.replay import replay
 
-from .kinks import KinkWatch
+from .kinks import KinkWatch, clear_kinks
 
 T = TypeVar("T")
 
@@ -20,6 +20,7 @@ ATTEMPTS = 5000
 LEAST_BETA = 0.15
 # Least |ReLU input| over the tensor's root mean square. Float32 errs by about 5e-6 of that.
 PIECE_MARGIN = 3e-3
+BLOCK_MARGIN = 3e-2  # a block's kinks follow convolutions, which bf16 gets some 3e-3 wrong
 STEP_MARGIN = 1e-4  # a step has some 50,000 such inputs, so more is out of a search's reach
 SCORE_MARGIN = 0.05  # from the kinks of the hinges and of sign()
 LEAST_GRADIENT = 1e-4  # a gradient's norm over the largest
@@ -109,6 +110,13 @@ def checked(case: Case) -> Golden:
     with kept_clear(PIECE_MARGIN if case.metadata["step"] == "piece" else STEP_MARGIN) as watch:
         expected = check_results(case)
     return Golden(case, expected, watch.margin)
+
+
+def checked_block(case: Case) -> Golden:
+    """The same for a block, after moving it to the wider margin."""
+    clear_kinks(case, BLOCK_MARGIN)
+    with kept_clear(BLOCK_MARGIN) as watch:
+        return Golden(case, check_results(case), watch.margin)
 
 
 def check_results(case: Case) -> Case:

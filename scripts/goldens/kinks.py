@@ -9,8 +9,9 @@ import torch.nn.functional as F
 from torch import Tensor
 from torch.overrides import TorchFunctionMode
 
-from port.case import Case, load_state
-from port.replay import replay_on
+from port.case import Case, Tensors, load_state
+from port.pieces import Piece
+from port.replay import prefixed, replay_on
 from port.step import Trainer
 
 RECTIFIERS = (F.relu, F.leaky_relu_, torch.relu, Tensor.relu, Tensor.relu_)
@@ -59,8 +60,18 @@ def trainer_at(case: Case) -> Trainer:
     return trainer
 
 
+def prepared(case: Case) -> tuple[Callable[[], object], Callable[[], Tensors]]:
+    """What runs the case, and what lists its movable tensors, which a piece reads as it runs."""
+    if case.metadata["step"] == "piece":
+        piece = Piece(case)
+        return piece.forward, lambda: prefixed("in", piece.variables) | piece.parameters
+    trainer = trainer_at(case)
+    weights = {n: p for key, net in trainer.networks.items() for n, p in net.named_parameters(key)}
+    return lambda: replay_on(trainer, case), lambda: weights
+
+
 def clear_kinks(case: Case, limit: float) -> None:
-    """Moves the weights, by very little, until no input is within `limit` of a kink.
+    """Moves the weights, and a piece's inputs, until no input is within `limit` of a kink.
 
     A large step has so many inputs that no search by chance would clear them all.
     """
@@ -71,11 +82,10 @@ def clear_kinks(case: Case, limit: float) -> None:
 
 def move_off_kinks(case: Case, limit: float) -> bool:
     """Gives each close input the least change of the weights that would clear it, if any is."""
-    trainer = trainer_at(case)
-    weights = {n: p for key, net in trainer.networks.items() for n, p in net.named_parameters(key)}
+    run, leaves = prepared(case)
 
     def move(gaps: Tensor) -> None:
-        trained = {name: p for name, p in weights.items() if p.requires_grad}
+        trained = {name: p for name, p in leaves().items() if p.requires_grad}
         for gap in gaps[:MOST_MOVED]:
             slopes = torch.autograd.grad(
                 gap, [*trained.values()], retain_graph=True, materialize_grads=True
@@ -85,5 +95,5 @@ def move_off_kinks(case: Case, limit: float) -> bool:
                 case.tensors[name] = (case.tensors[name] + size * slope).float()
 
     with KinkWatch(limit, move) as watch:
-        replay_on(trainer, case)
+        run()
     return watch.margin < limit

@@ -23,7 +23,7 @@ from port.random_case import perturbed, random_values
 from port.settings import FORMAT, Settings
 from port.stylegan2_layers import ModulatedConv, ToRGB
 
-from .checks import Golden, check_negative_multiplier, check_scores, checked, require
+from .checks import Golden, check_negative_multiplier, check_scores, checked, checked_block, require
 
 BETA = 0.75  # so large that a few draws give a negative multiplier
 CLASSES = 4
@@ -120,7 +120,7 @@ def batch_norm(conditional: bool) -> Golden:
 def g_block() -> Golden:
     state = layer("G.blocks.0.0", GBlock(5, 5, partial(ConditionalBatchNorm, classes=CLASSES)))
     inputs = {"x": randn(3, 5, 2, 4)} | label()
-    return checked(piece("g_block", inputs, state, width=5, classes=CLASSES))
+    return checked_block(piece("g_block", inputs, state, width=5, classes=CLASSES))
 
 
 def d_block(number: int, shape: tuple[int, ...]) -> Golden:
@@ -133,7 +133,7 @@ def d_block(number: int, shape: tuple[int, ...]) -> Golden:
     case = piece(f"d_block_{number}", inputs, state, width=5, reg="an")
     # Only at c1 does the sign matter: there, noise and ReLU no longer commute.
     require(1 + BETA * inputs[f"noise.1.{number}.c1"].min() < -0.05, "c1 keeps every sign")
-    return checked(case)
+    return checked_block(case)
 
 
 def head() -> Golden:
@@ -164,7 +164,7 @@ def shared_batch_norm() -> Golden:
 
 def attention() -> Golden:
     state = layer("D.attention", Attention(16))
-    return checked(piece("attention", {"x": randn(2, 16, 4, 6)}, state, width=16))
+    return checked_block(piece("attention", {"x": randn(2, 16, 4, 6)}, state, width=16))
 
 
 def filtered_conv(name: str, shape: tuple[int, ...]) -> Golden:
@@ -178,7 +178,7 @@ def modulated(name: str, module: Callable[[], nn.Module], side: int = 0) -> Gold
     inputs = {"x": randn(3, 5, 4, 4), "w": randn(3, 6)}
     if side:
         inputs["pixel_noise.layer"] = randn(3, 1, side, side)
-    return checked(piece(name, inputs, state, width=7, latent_dim=6))
+    return checked_block(piece(name, inputs, state, width=7, latent_dim=6))
 
 
 def minibatch_std() -> Golden:
