@@ -12,6 +12,9 @@ CFLAGS ?= -O3 -g
 OPENMP ?= -fopenmp
 PKG_CONFIG ?= pkg-config
 OBJCOPY ?= objcopy
+CLANG ?= clang-22
+CLANG_FORMAT ?= clang-format-22
+CLANG_TIDY ?= clang-tidy-22
 MPI_PACKAGE ?= mpi-c
 WITH_MPI := $(filter 1,$(MPI))
 GROUP := src/base/group_$(if $(WITH_MPI),mpi,alone).c
@@ -25,19 +28,21 @@ LIBDIR ?= $(PREFIX)/lib
 INCLUDEDIR ?= $(PREFIX)/include
 DATADIR ?= $(PREFIX)/share
 
-# The complaint is expanded only in recipes, so that clean, dist and uninstall need no package.
+# Complaints are expanded only in recipes, so that clean, dist and uninstall need no package.
 pkg_config = $(shell $(PKG_CONFIG) $1 2>/dev/null)
 missing = $(strip $(foreach name,$1,$(if $(call pkg_config,--modversion $(name)),,$(name))))
 complain = $(if $1,$(error $(if $(call pkg_config,--version),$(PKG_CONFIG) cannot find $1,$(PKG_CONFIG) \
     is missing). scripts/check installs what is needed, and docs/install.md lists the packages))
 MISSING := $(call missing,$(PACKAGES))
+TOO_OLD := $(shell $(CC) -E scripts/compiler.c >/dev/null 2>&1 || echo yes)
+check_compiler = $(if $(TOO_OLD),$(error $(CC) is not GCC 16 or Clang 22, or later. Name one with CC=))
 
 # No fast-math. The two -fno flags change no value; they let loops with sqrt or ?: vectorise.
 # Without -Wno-pass-failed, clang warns of each `omp simd` loop that it leaves scalar.
-LANGUAGE := -std=c11 -D_DEFAULT_SOURCE -D_DARWIN_C_SOURCE -Iinclude -Isrc $(OPENMP) \
+LANGUAGE := -std=c23 -D_DEFAULT_SOURCE -D_DARWIN_C_SOURCE -Iinclude -Isrc $(OPENMP) \
             $(patsubst -I%,-isystem %,$(call pkg_config,--cflags $(PACKAGES)))
-COMPILE = $(call complain,$(MISSING))$(CC) $(LANGUAGE) -fPIC -fvisibility=hidden \
-          -Wall -Wextra -Wshadow -Wstrict-prototypes -Wno-pass-failed $(WERROR) \
+COMPILE = $(check_compiler)$(call complain,$(MISSING))$(CC) $(LANGUAGE) -fPIC -fvisibility=hidden \
+          -Wall -Wextra -Wshadow -Wno-pass-failed $(WERROR) \
           -fno-math-errno -fno-trapping-math -ffp-contract=off $(CPPFLAGS) $(CFLAGS) -MMD -MP
 LIBS := $(call pkg_config,--libs $(PACKAGES)) -lm
 LINK = $(CC) $(OPENMP) $(CFLAGS) $(LDFLAGS)
@@ -149,7 +154,7 @@ sanitize:
 FUZZ ?= $(basename $(notdir $(wildcard tests/fuzz/*.c)))
 FUZZ_SECONDS ?= 120
 fuzz:
-	$(MAKE) run-fuzzers BUILD=$(BUILD)/fuzz CC=clang CFLAGS="$(SANITIZE) -fsanitize=fuzzer-no-link"
+	$(MAKE) run-fuzzers BUILD=$(BUILD)/fuzz CC=$(CLANG) CFLAGS="$(SANITIZE) -fsanitize=fuzzer-no-link"
 
 $(BUILD)/fuzz-%: tests/fuzz/%.c $(call objects,$(call sources,src/base/*.c src/io/*.c))
 	$(COMPILE) -fsanitize=fuzzer $(LDFLAGS) $^ $(LIBS) -o $@
@@ -165,14 +170,14 @@ C_SOURCES := $(wildcard src/*/*.c src/*/*/*.c tests/*.c tests/*/*.c)
 C_FILES := $(C_SOURCES) $(wildcard include/*.h src/*/*.h src/*/*/*.h tests/*.h)
 
 lint: $(addprefix tidy/,$(C_SOURCES))
-	clang-format --dry-run --Werror $(C_FILES)
+	$(CLANG_FORMAT) --dry-run --Werror $(C_FILES)
 
 tidy/%:
-	@clang-tidy --quiet $* -- $(LANGUAGE) $(patsubst -I%,-isystem %,$(call pkg_config,--cflags $(MPI_PACKAGE))) \
+	@$(CLANG_TIDY) --quiet $* -- $(LANGUAGE) $(patsubst -I%,-isystem %,$(call pkg_config,--cflags $(MPI_PACKAGE))) \
 	    -DVARIANT=portable $(EACH_SUITE)
 
 format:
-	clang-format -i $(C_FILES)
+	$(CLANG_FORMAT) -i $(C_FILES)
 
 GOLDENS := $(wildcard golden/*)
 bin = "$(DESTDIR)$(BINDIR)"

@@ -42,10 +42,10 @@ packages_for() {
     case $1 in
     compiler)
         case ${CC:-cc} in
-        *clang*) apt='clang libomp-dev' dnf='clang libomp-devel' ;;
+        *clang*) apt='clang-22 libomp-22-dev' dnf='clang libomp-devel' ;;
         *) apt='gcc libc6-dev' dnf=gcc ;;
         esac
-        brew=libomp # Homebrew itself needs Apple's compiler, which lacks only OpenMP
+        brew=gcc # Apple's compiler lacks OpenMP
         ;;
     pkg-config) dnf=pkgconf-pkg-config brew=pkgconf ;;
     openblas) apt=libopenblas-dev dnf=openblas-devel ;;
@@ -64,12 +64,12 @@ packages_for() {
     esac
 }
 
-compiler_has_openmp() {
+compiler_fits() {
     local program
     program=$(mktemp)
     # shellcheck disable=SC2086 # each variable holds several words, as in make
-    printf '#include <omp.h>\nint main(void) { return omp_get_thread_num(); }\n' |
-        ${CC:-cc} ${OPENMP:--fopenmp} ${CPPFLAGS:-} -x c - ${LDFLAGS:-} -o "$program" 2>/dev/null
+    ${CC:-cc} ${OPENMP:--fopenmp} ${CPPFLAGS:-} "$ROOT/scripts/compiler.c" ${LDFLAGS:-} \
+        -o "$program" 2>/dev/null
     local status=$?
     rm -f "$program"
     return $status
@@ -78,7 +78,7 @@ compiler_has_openmp() {
 # Asks whether the thing works, not who installed it, so that a library built by hand counts.
 is_present() {
     case $1 in
-    compiler) compiler_has_openmp ;;
+    compiler) compiler_fits ;;
     openblas | lib* | zimg | jansson | zlib | check) pkg-config --exists "$1" 2>/dev/null ;;
     dataset-fashion-mnist) [ -d "$DEBIAN_FASHION_MNIST" ] ;;
     *) has_command "$1" ;;
@@ -106,11 +106,10 @@ locate_libraries() {
         add_pkg_config_folder "$kegs/openblas/lib/pkgconfig"
         add_pkg_config_folder "$kegs/libarchive/lib/pkgconfig"
         add_pkg_config_folder "$kegs/zlib/lib/pkgconfig"
-        if [ -z "${OPENMP:-}" ] && ! compiler_has_openmp; then
-            export OPENMP='-Xpreprocessor -fopenmp'
-            export CPPFLAGS="${CPPFLAGS:+$CPPFLAGS }-I$kegs/libomp/include"
-            export LDFLAGS="${LDFLAGS:+$LDFLAGS }-L$kegs/libomp/lib -lomp"
-        fi
+        local compiler
+        for compiler in "$kegs"/gcc/bin/gcc-[0-9]*; do
+            if [ -z "${CC:-}" ] && [ -x "$compiler" ]; then export CC=${compiler##*/}; fi
+        done
         ;;
     esac
 }
@@ -164,6 +163,8 @@ require() {
     install_packages $packages
     locate_libraries
     missing=$(missing_among "$@")
+    [[ $missing != compiler* ]] ||
+        fail "${CC:-cc} is not GCC 16 or Clang 22, or later, with OpenMP: name one, as in CC=clang-22"
     [ -z "$missing" ] || fail "still not usable after installing: $missing"
 }
 

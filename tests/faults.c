@@ -29,11 +29,11 @@ static bool strikes(Fault kind) {
     return true;
 }
 
-#define calloc(count, size) (strikes(FAULT_ALLOCATION) ? NULL : calloc(count, size))
-#define realloc(old, size) (strikes(FAULT_ALLOCATION) ? NULL : realloc(old, size))
+#define calloc(count, size) (strikes(FAULT_ALLOCATION) ? nullptr : calloc(count, size))
+#define realloc(old, size) (strikes(FAULT_ALLOCATION) ? nullptr : realloc(old, size))
 #define posix_memalign(...) (strikes(FAULT_ALLOCATION) ? ENOMEM : posix_memalign(__VA_ARGS__))
 
-#define fopen(path, mode) ((mode)[0] != 'r' && strikes(FAULT_WRITE) ? NULL : fopen(path, mode))
+#define fopen(path, mode) ((mode)[0] != 'r' && strikes(FAULT_WRITE) ? nullptr : fopen(path, mode))
 #define fflush(stream) (strikes(FAULT_WRITE) ? EOF : fflush(stream))
 #define fsync(descriptor) (strikes(FAULT_WRITE) ? -1 : fsync(descriptor))
 #define ftruncate(descriptor, size) (strikes(FAULT_WRITE) ? -1 : ftruncate(descriptor, size))

@@ -2,8 +2,6 @@
 #ifndef TESTS_FAULTS_H
 #define TESTS_FAULTS_H
 
-#include <stdbool.h>
-
 typedef enum { FAULT_NONE, FAULT_ALLOCATION, FAULT_WRITE } Fault;
 
 /* The call of that kind that comes after `skipped` others will fail. */

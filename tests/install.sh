@@ -26,6 +26,12 @@ check_missing_package() {
     grep -q 'cannot find.*libjpeg' message || fail "no package is named in: $(cat message)"
 }
 
+check_old_compiler() {
+    ! make_source CC="${CC:-cc} -U__GNUC__ -U__clang_major__" 2>message ||
+        fail "make ran with a compiler of no known version"
+    grep -q 'not GCC 16' message || fail "no version is named in: $(cat message)"
+}
+
 check_rebuilding() {
     make_source --question || fail "a second make has work to do"
     touch source/Makefile
@@ -91,6 +97,7 @@ use_installation() (
 prefix="$work/from tarball"
 unpack_tarball
 check_missing_package
+check_old_compiler
 install_and_delete_source check_staging
 use_installation
 

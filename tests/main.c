@@ -13,7 +13,7 @@ int main(void) {
         perror("cannot create a temporary folder");
         return EXIT_FAILURE;
     }
-    SRunner *runner = srunner_create(NULL);
+    SRunner *runner = srunner_create(nullptr);
 #define ADD(name) srunner_add_suite(runner, name##_suite());
     EACH_SUITE(ADD)
     srunner_run_all(runner, CK_ENV);

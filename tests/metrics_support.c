@@ -32,7 +32,7 @@ static void add_weights(TensorSet *set, const char *layer, const char *part, Sha
 }
 
 TensorSet seeded_weights(long dims) {
-    TensorSet set = {0};
+    TensorSet set = {};
     InceptionLayer layers[MAX_INCEPTION_LAYERS];
     for (long i = 0, count = inception_layers(dims, layers); i < count; i++) {
         if (layers[i].kind != LAYER_CONV)

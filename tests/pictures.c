@@ -21,7 +21,7 @@ static void write_png_header(png_structp png, png_infop info, Picture picture) {
     png_set_gAMA(png, info, 1); /* which a reader must ignore */
     if (picture.palette) {
         png_set_PLTE(png, info, (png_const_colorp)picture.palette, 256);
-        png_set_tRNS(png, info, picture.palette + 3 * 256, 256, NULL);
+        png_set_tRNS(png, info, picture.palette + 3 * 256, 256, nullptr);
     }
     uint8_t exif[EXIF_SIZE];
     make_exif(exif, picture.orientation);
@@ -34,14 +34,14 @@ Bytes encode_png(Picture picture) {
     char *data;
     size_t size;
     FILE *stream = open_memstream(&data, &size);
-    png_structp png = png_create_write_struct(PNG_LIBPNG_VER_STRING, NULL, NULL, NULL);
+    png_structp png = png_create_write_struct(PNG_LIBPNG_VER_STRING, nullptr, nullptr, nullptr);
     png_infop info = png_create_info_struct(png);
     png_init_io(png, stream);
     write_png_header(png, info, picture);
     for (int passes = png_set_interlace_handling(png); passes > 0; passes--)
         for (long y = 0; y < picture.height; y++)
             png_write_row(png, picture.samples + y * png_get_rowbytes(png, info));
-    png_write_end(png, NULL);
+    png_write_end(png, nullptr);
     png_destroy_write_struct(&png, &info);
     fclose(stream);
     return (Bytes){(uint8_t *)data, size};
@@ -68,7 +68,7 @@ static void start_jpeg(j_compress_ptr jpeg, Picture picture) {
 Bytes encode_jpeg(Picture picture) {
     struct jpeg_error_mgr errors;
     struct jpeg_compress_struct jpeg = {.err = jpeg_std_error(&errors)};
-    Bytes file = {0};
+    Bytes file = {};
     jpeg_create_compress(&jpeg);
     jpeg_mem_dest(&jpeg, &file.data, &file.size);
     start_jpeg(&jpeg, picture);

@@ -22,7 +22,7 @@ Tape *new_tape(Dtype dtype, const char *kernels, long threads) {
 
 Settings settings_with(const char *const *options) {
     Error error;
-    Settings settings = {0};
+    Settings settings = {};
     OptionGroup groups[] = {{SETTINGS_OPTIONS, &settings}, {0}};
     options_reset(groups);
     ASSERT_OK(options_apply(groups, options, &error), error);
@@ -31,7 +31,7 @@ Settings settings_with(const char *const *options) {
 
 TensorSet read_tensors(const char *path) {
     Error error;
-    TensorSet set = {0};
+    TensorSet set = {};
     ASSERT_OK(safetensors_read(path, &set, &error), error);
     return set;
 }
@@ -57,15 +57,15 @@ nicegan_status train_tiny(const char *folder, const char *const *options, Error 
                                   "sample-every", "0",
                                   "eval-every",   "0"};
     append_words(all, options);
-    return nicegan_train(all, NULL, NULL, error);
+    return nicegan_train(all, nullptr, nullptr, error);
 }
 
 /* The rows, without their timings. */
 static json_t *read_log(const char *path) {
     Bytes text = read_whole_file(path);
     json_t *rows = json_array();
-    for (char *line = strtok((char *)text.data, "\n"); line; line = strtok(NULL, "\n")) {
-        json_t *row = json_loads(line, 0, NULL);
+    for (char *line = strtok((char *)text.data, "\n"); line; line = strtok(nullptr, "\n")) {
+        json_t *row = json_loads(line, 0, nullptr);
         ck_assert_msg(row && json_object_del(row, "seconds") == 0, "bad row: %s", line);
         json_array_append_new(rows, row);
     }
@@ -97,7 +97,7 @@ static pid_t start(const char *program, const char *const *words) {
     posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, scratch("stdout"), flags, 0600);
     posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, scratch("stderr"), flags, 0600);
     pid_t process = 0;
-    ck_assert_int_eq(posix_spawn(&process, argv[0], &actions, NULL, (char **)argv, environ), 0);
+    ck_assert_int_eq(posix_spawn(&process, argv[0], &actions, nullptr, (char **)argv, environ), 0);
     posix_spawn_file_actions_destroy(&actions);
     return process;
 }

@@ -20,9 +20,9 @@ mock() {
 mock_build_tools() {
     mock id 'echo 0'
     mock sudo '"$@"'
-    mock cc 'cat >/dev/null; [ -e "$SANDBOX/present/compiler" ]'
+    mock cc '[ -e "$SANDBOX/present/compiler" ]'
     mock pkg-config '[ -e "$SANDBOX/present/$2" ]'
-    mock make 'echo "with ${OPENMP:-}|${LDFLAGS:-}|${PKG_CONFIG_PATH:-}" >>"$SANDBOX/log"'
+    mock make 'echo "with ${CC:-}|${PKG_CONFIG_PATH:-}" >>"$SANDBOX/log"'
     mock nicegan '[ "$1" = sample ] || touch "$7/log.jsonl"'
     ln -s "$SANDBOX/bin/nicegan" project/build/nicegan
     (cd present && for name in compiler check $LIBRARIES; do touch "$name"; done)
@@ -203,17 +203,26 @@ test_check_uses_sudo_and_its_own_openblas_file_with_dnf() {
     mock pkg-config "[ -e present/\$2 ] || [ -e \"\${PKG_CONFIG_PATH:-}/\$2.pc\" ]"
     expect 0 'Installing with dnf: openblas-devel' check
     logged 'sudo dnf install -y openblas-devel'
-    logged "with ||$SANDBOX/project/scripts/fedora"
+    logged "with |$SANDBOX/project/scripts/fedora"
 }
 
-test_check_sets_up_openmp_with_homebrew() {
+test_check_uses_gcc_with_homebrew() {
     rm present/{compiler,openblas}
     mock id 'echo 501'
-    mock brew "if [ \$1 = --prefix ]; then echo /brew; else touch present/{libomp,openblas}; fi"
-    mock cc "cat >/dev/null; [ -e present/libomp ] && [ \$1 = -Xpreprocessor ]"
-    expect 0 'Installing with brew: libomp openblas' check
-    logged 'with -Xpreprocessor -fopenmp|-L/brew/opt/libomp/lib -lomp|/brew/opt/openblas/lib/pkg'
+    mock gcc-16 ''
+    mkdir -p brew/opt/gcc/bin
+    mock brew "if [ \$1 = --prefix ]; then echo '$SANDBOX/brew'
+        else touch present/openblas && cp bin/gcc-16 brew/opt/gcc/bin; fi"
+    expect 0 'Installing with brew: gcc openblas' check
+    logged "with gcc-16|$SANDBOX/brew/opt/openblas/lib/pkg"
     not_logged sudo
+}
+
+test_check_names_the_versions_when_the_compiler_stays_too_old() {
+    rm present/compiler
+    mock apt-get ''
+    expect 3 'cc is not GCC 16 or Clang 22' check
+    not_logged 'make '
 }
 
 test_check_stops_when_it_cannot_install() {

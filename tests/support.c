@@ -25,12 +25,12 @@ static const char *next_entry(DIR *folder) {
     for (struct dirent *entry; (entry = readdir(folder));)
         if (strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0)
             return entry->d_name;
-    return NULL;
+    return nullptr;
 }
 
 /* Links are removed, never followed. */
 static void remove_tree(const char *path) {
-    DIR *folder = unlink(path) == 0 ? NULL : opendir(path);
+    DIR *folder = unlink(path) == 0 ? nullptr : opendir(path);
     if (!folder)
         return;
     char child[PATH_SIZE];
@@ -120,7 +120,7 @@ bool files_are_equal(const char *a, const char *b) {
 
 long count_folder_entries(const char *folder) {
     DIR *entries = opendir(folder);
-    ck_assert_msg(entries != NULL, "cannot list %s", folder);
+    ck_assert_msg(entries != nullptr, "cannot list %s", folder);
     long count = 0;
     while (next_entry(entries))
         count++;
@@ -161,7 +161,7 @@ void write_cifar_file(const char *path, long records, long classes, uint64_t see
     long label_bytes = classes == 100 ? 2 : 1, each = label_bytes + CIFAR_PIXELS;
     Error error;
     uint8_t *bytes = memory_new(records, each, &error);
-    ASSERT_OK(bytes != NULL, error);
+    ASSERT_OK(bytes != nullptr, error);
     test_random_fill(&(TestRandom){seed}, bytes, records * each);
     for (long i = 0; i < records; i++) {
         bytes[i * each] = (uint8_t)(i % classes / 5); /* CIFAR-100's coarse label */

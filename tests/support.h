@@ -9,7 +9,7 @@
 #include "base/error.h"
 #include "io/file.h"
 
-#define LIST(...) ((const char *const[]){__VA_ARGS__, NULL})
+#define LIST(...) ((const char *const[]){__VA_ARGS__, nullptr})
 
 /* Adds a case to `suite` in which each test has a minute and an empty folder of its own. */
 TCase *add_case(Suite *suite, const char *name);
@@ -60,7 +60,7 @@ void write_cifar_folder(const char *folder, long records, long classes);
 #define ASSERT_OK(call, error) ck_assert_msg(call, "%s failed: %s", #call, (error).message)
 
 #define ASSERT_CONTAINS(text, part)                                                                \
-    ck_assert_msg(strstr(text, part) != NULL, "\"%s\" lacks \"%s\"", text, part)
+    ck_assert_msg(strstr(text, part) != nullptr, "\"%s\" lacks \"%s\"", text, part)
 
 /* The call fails, leaving this status and a message with `part` in it. */
 #define ASSERT_FAILS(call, error, expected_status, part)                                           \

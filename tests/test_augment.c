@@ -21,7 +21,7 @@ static Subject open_on(Tape *tape, const char *const *options) {
     Subject subject = {.settings = settings_with(options), .tape = tape};
     const Augmentation *augmentation = augmentation_of(&subject.settings);
     if (augmentation->declare)
-        ASSERT_OK(augmentation->declare(&subject.settings, &subject.state, NULL, &error), error);
+        ASSERT_OK(augmentation->declare(&subject.settings, &subject.state, nullptr, &error), error);
     return subject;
 }
 
@@ -59,7 +59,7 @@ static double largest_gap(Tensor got, Tensor want, long first) {
 }
 
 static Node *pulled_back(Node *y, Node *x, Node *dy) {
-    Node *dx = NULL;
+    Node *dx = nullptr;
     tape_grad(op_dot(y, dy), &x, 1, &dx);
     return dx;
 }
@@ -185,7 +185,7 @@ static Node *record_samples(Subject *subject) {
 START_TEST(diffaugments_shifts_and_holes_are_uniform) {
     Subject da = open_subject(LIST("augment", "da"));
     const Shift *shifts = record_samples(&da)->details;
-    long moves[9] = {0}, holes[33] = {0};
+    long moves[9] = {}, holes[33] = {};
     bool in_range = true;
     for (long n = 0; n < SAMPLES && in_range; n++) {
         long move = shifts[n].x.shift + 4, hole = shifts[n].y.hole_first + 8;
@@ -278,7 +278,7 @@ static void train(const char *folder, const char *const *options) {
 static void resume_b_to_8(void) {
     Error error;
     const char *const *options = LIST("resume", scratch("b"), "iters", "8", "threads", "2");
-    ASSERT_RUNS(nicegan_train(options, NULL, NULL, &error), error);
+    ASSERT_RUNS(nicegan_train(options, nullptr, nullptr, &error), error);
 }
 
 static double p_of_b(void) {
@@ -318,7 +318,7 @@ START_TEST(bad_state_is_refused) {
                {"ada.signs", 1.5, "'ada.signs' holds 1.5"}};
     Error error;
     Settings settings = settings_with(LIST("augment", "ada"));
-    TensorSet file = {0}, state = {0};
+    TensorSet file = {}, state = {};
     tensor_put(tensor_set_add(&file, BAD[_i].name, DTYPE_F64, SCALAR, &error), 0, BAD[_i].value);
     ASSERT_REFUSED(ADA.declare(&settings, &state, &file, &error), error, BAD[_i].message);
     tensor_set_free(&file);
@@ -331,7 +331,7 @@ START_TEST(ada_linear_needs_a_horizon) {
     Settings settings = settings_with(LIST("augment", "ada-linear", "width", "3"));
     Tape *tape = new_tape(DTYPE_F32, "auto", 1);
     Gan gan;
-    ASSERT_REFUSED(gan_open(&gan, &settings, tape, NULL, GAN_WHOLE, &error), error,
+    ASSERT_REFUSED(gan_open(&gan, &settings, tape, nullptr, GAN_WHOLE, &error), error,
                    "needs an ada-horizon");
     gan_close(&gan);
     tape_free(tape);
@@ -344,7 +344,7 @@ START_TEST(the_ops_refuse_what_they_cannot_map) {
     op_warp(random_images(tape, 1, 4, 4), &(PointMap){{{1, 0, 0}, {0, INFINITY, 0}}});
     ASSERT_REFUSED(tape_run(tape, &error), error, "image 0 a warp that is not finite");
     tape_reset(tape);
-    op_recolour(tape_constant(tape, SHAPE(1, 4, 4, 2), 0), &(ColourMap){0});
+    op_recolour(tape_constant(tape, SHAPE(1, 4, 4, 2), 0), &(ColourMap){});
     ASSERT_REFUSED(tape_run(tape, &error), error, "recolour: the arguments do not suit");
     tape_free(tape);
 }

@@ -36,7 +36,7 @@ START_TEST(aligned_memory_starts_on_a_cache_line) {
     Error error;
     for (size_t bytes = 0; bytes < 8 << 20; bytes = 7 * bytes + 1) {
         void *memory = memory_aligned(bytes, &error);
-        ASSERT_OK(memory != NULL, error);
+        ASSERT_OK(memory != nullptr, error);
         ck_assert_uint_eq((uintptr_t)memory % CACHE_LINE, 0);
         free(memory);
     }
@@ -98,7 +98,7 @@ START_TEST(bytes_survive_a_copy_through_every_writable_dtype) {
     const Dtype dtypes[] = {DTYPE_F32, DTYPE_I64, DTYPE_F64, DTYPE_F64, DTYPE_U8};
     uint8_t bytes[100];
     test_random_fill(&(TestRandom){1}, bytes, sizeof bytes);
-    TensorSet set = {0};
+    TensorSet set = {};
     Error error;
     const Tensor *from = &(Tensor){"bytes", DTYPE_U8, SHAPE(100), bytes};
     for (long i = 0; i < COUNT_OF(dtypes); i++) {
@@ -114,7 +114,7 @@ START_TEST(bytes_survive_a_copy_through_every_writable_dtype) {
 END_TEST
 
 START_TEST(one_non_finite_element_is_found_anywhere) {
-    TensorSet set = {0};
+    TensorSet set = {};
     Error error;
     Tensor *tensor = tensor_set_add(&set, "x", _i ? DTYPE_F32 : DTYPE_F64, SHAPE(37), &error);
     for (long at = 0; at < 37; at++) {
@@ -129,7 +129,7 @@ END_TEST
 
 START_TEST(a_growing_set_keeps_order_and_addresses) {
     enum { COUNT = 1000 };
-    TensorSet set = {0};
+    TensorSet set = {};
     Error error;
     Tensor *added[COUNT];
     char name[32];
@@ -137,7 +137,7 @@ START_TEST(a_growing_set_keeps_order_and_addresses) {
         snprintf(name, sizeof name, "t%ld", i);
         ck_assert_ptr_null(tensor_set_find(&set, name));
         added[i] = tensor_set_add(&set, name, DTYPE_F32, SHAPE(i % 3), &error);
-        ASSERT_OK(added[i] != NULL, error);
+        ASSERT_OK(added[i] != nullptr, error);
     }
     for (long i = 0; i < COUNT; i++) {
         snprintf(name, sizeof name, "t%ld", i);
@@ -152,7 +152,7 @@ START_TEST(a_growing_set_keeps_order_and_addresses) {
 END_TEST
 
 START_TEST(require_names_what_is_wrong) {
-    TensorSet set = {0};
+    TensorSet set = {};
     Error error;
     double values[] = {1, 2};
     Tensor *copy =
@@ -168,7 +168,7 @@ START_TEST(require_names_what_is_wrong) {
 END_TEST
 
 START_TEST(metadata_is_added_or_replaced) {
-    TensorSet set = {0};
+    TensorSet set = {};
     Error error;
     ASSERT_OK(tensor_set_put_metadata(&set, "a", "1", &error), error);
     ASSERT_OK(tensor_set_put_metadata(&set, "b", "2", &error), error);

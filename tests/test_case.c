@@ -37,11 +37,12 @@ START_TEST(replaying_a_checkpoints_case_is_training) {
     ASSERT_RUNS(nicegan_replay(scratch("case"), LIST("precision", "f32", "out", scratch("results")),
                                &error),
                 error);
-    ASSERT_RUNS(nicegan_train(LIST("resume", scratch("run"), "iters", "3"), NULL, NULL, &error),
-                error);
+    ASSERT_RUNS(
+        nicegan_train(LIST("resume", scratch("run"), "iters", "3"), nullptr, nullptr, &error),
+        error);
     assert_is_new_state(checkpoint, scratch("results"));
     TensorSet file = read_tensors(scratch("case"));
-    ck_assert_double_eq(strtod(tensor_set_metadata(&file, "beta"), NULL),
+    ck_assert_double_eq(strtod(tensor_set_metadata(&file, "beta"), nullptr),
                         tensor_get(tensor_set_find(&file, "beta"), 0));
     ASSERT_STOPS(
         nicegan_case(LIST("checkpoint", checkpoint, "classes", "3", "out", scratch("x")), &error),
@@ -98,13 +99,13 @@ static const struct {
     {"augment", "mixup", 0, "metadata 'augment'"},
     {"augment", "da", 0, "'in.aug.fake.uniform' is missing"},
     {"noise-blocks", "2-9", 0, "has 4 blocks"},
-    {"in.fake_label", NULL, 10, "holds 10, but the classes are 0 to 9"},
-    {"in.z", NULL, INFINITY, "'in.z' holds a NaN or an infinity"},
-    {"beta", NULL, -1, "'beta' is negative"},
-    {"adam.D.steps", NULL, -1, "not a count"},
-    {"in.noise.2.3.c1", NULL, 0, "'in.noise.2.3.c1' is missing"},
-    {"D.embed.u0", NULL, 0, "'D.embed.u0' is missing"},
-    {"adam.D.linear.bias.v", NULL, 0, "'adam.D.linear.bias.v' is missing"},
+    {"in.fake_label", nullptr, 10, "holds 10, but the classes are 0 to 9"},
+    {"in.z", nullptr, INFINITY, "'in.z' holds a NaN or an infinity"},
+    {"beta", nullptr, -1, "'beta' is negative"},
+    {"adam.D.steps", nullptr, -1, "not a count"},
+    {"in.noise.2.3.c1", nullptr, 0, "'in.noise.2.3.c1' is missing"},
+    {"D.embed.u0", nullptr, 0, "'D.embed.u0' is missing"},
+    {"adam.D.linear.bias.v", nullptr, 0, "'adam.D.linear.bias.v' is missing"},
 };
 
 START_TEST(a_faulty_case_is_refused_by_name) {

@@ -9,7 +9,7 @@ enum { LONG_TENSOR = 20011 }; /* several buffers and a part */
 
 /* The last tensor in the file is D's. */
 static const char *write_checkpoint(void) {
-    TensorSet set = {0};
+    TensorSet set = {};
     Error error;
     TestRandom random = {1};
     for (const char *const *name = LIST("G.w", "G_ema.w", "adam.G.w.m", "D.w"); *name; name++) {
@@ -25,7 +25,7 @@ static const char *write_checkpoint(void) {
 
 START_TEST(what_is_left_out_takes_no_memory) {
     const char *path = write_checkpoint();
-    TensorSet whole = {0}, part = {0}, none = {0};
+    TensorSet whole = {}, part = {}, none = {};
     Error error;
     ASSERT_OK(checkpoint_read(path, &whole, &error), error);
     ASSERT_OK(checkpoint_read_without(path, TRAINING_TENSORS, &part, &error), error);
@@ -44,7 +44,7 @@ START_TEST(damage_to_what_is_left_out_is_refused) {
     file.data[file.size - 1] ^= 1;
     write_whole_file(path, file.data, file.size);
     free(file.data);
-    TensorSet part = {0};
+    TensorSet part = {};
     Error error;
     ASSERT_REFUSED(checkpoint_read_without(path, TRAINING_TENSORS, &part, &error), error,
                    "damaged");
@@ -53,7 +53,7 @@ START_TEST(damage_to_what_is_left_out_is_refused) {
 END_TEST
 
 START_TEST(only_an_expendable_file_gives_up_its_data) {
-    TensorSet file = {0}, state = {0};
+    TensorSet file = {}, state = {};
     Error error;
     ASSERT_OK(checkpoint_read(write_checkpoint(), &file, &error), error);
     const Tensor *g = tensor_set_find(&file, "G.w"), *d = tensor_set_find(&file, "D.w");

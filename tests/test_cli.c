@@ -37,7 +37,7 @@ static const char *const MISTAKES[][3] = {
     {"--width", "99999999999999999999", "is not a whole number"},
     {"--width", "", "is not a whole number"},
     {"--width", "--batch", "--width needs a value"},
-    {"--batch", NULL, "--batch needs a value"},
+    {"--batch", nullptr, "--batch needs a value"},
     {"--lr-d", "nan", "'nan' is not a number"},
     {"--lr-d", "0,001", "'0,001' is not a number"},
     {"--lr-g", "-1", "'-1' is not a number from 0"},
@@ -52,7 +52,7 @@ static const char *const MISTAKES[][3] = {
     {"--classes", "3", "unknown option --classes"},
     {"--kernels", "fast", "no such kernels"},
     {"--size", "48", "this model has 32 and 64"},
-    {"stray", NULL, "unexpected argument 'stray'"},
+    {"stray", nullptr, "unexpected argument 'stray'"},
 };
 
 START_TEST(a_mistake_is_named_and_nothing_is_written) {
@@ -91,7 +91,7 @@ START_TEST(missing_arguments_are_named) {
     assert_program_refuses(LIST("train", "--data", scratch("")), "--out is needed");
     assert_program_refuses(LIST("replay"), "CASE is needed");
     assert_program_refuses(LIST("sample", scratch("absent"), "--out", scratch("x.png")), "absent");
-    assert_program_refuses(NULL, "Usage:");
+    assert_program_refuses(nullptr, "Usage:");
 }
 END_TEST
 
@@ -122,7 +122,7 @@ END_TEST
 
 START_TEST(every_fallback_parses_and_survives_a_round_trip) {
     Error error;
-    Recipe recipe = {0};
+    Recipe recipe = {};
     RecipeGroups all = recipe_groups(&recipe);
     for (const OptionGroup *group = all.groups; group->table; group++)
         for (const Option *option = group->table; option->name; option++) {

@@ -167,7 +167,7 @@ START_TEST(pieces_and_cases_clear_of_kinks_have_tighter_limits) {
 END_TEST
 
 START_TEST(counts_are_exact) {
-    for (TensorSet *set = &want; set; set = set == &want ? &got : NULL)
+    for (TensorSet *set = &want; set; set = set == &want ? &got : nullptr)
         *(long *)tensor_set_add(set, "new.iteration", DTYPE_I64, SCALAR, &error)->data =
             (1L << 60) + (set == &got);
     assert_first(PROFILE_BF16, "new.iteration", VERDICT_DIFFERS);
@@ -474,12 +474,12 @@ static void write_both(void) {
 }
 
 START_TEST(the_public_function_returns_the_exit_status) {
-    const char *f32[] = {"profile", "f32", NULL}, *unknown[] = {"profile", "f8", NULL};
+    const char *f32[] = {"profile", "f32", nullptr}, *unknown[] = {"profile", "f8", nullptr};
     add_scalars("loss.total", 1, 1 + 1e-7);
     write_both();
     const char *expected = scratch("want"), *actual = scratch("got");
     ck_assert_int_eq(nicegan_compare(expected, actual, f32, &error), NICEGAN_OK);
-    ck_assert_int_eq(nicegan_compare(expected, actual, NULL, &error), NICEGAN_DIFFERENT);
+    ck_assert_int_eq(nicegan_compare(expected, actual, nullptr, &error), NICEGAN_DIFFERENT);
     ASSERT_CONTAINS(error.message, "loss.total");
     ck_assert_int_eq(nicegan_compare(expected, actual, unknown, &error), NICEGAN_BAD_INPUT);
     write_text_file(actual, "");
@@ -506,8 +506,8 @@ START_TEST(the_program_reports_in_json) {
     add_scalars("new.D.w", 1, NAN);
     write_both();
     ck_assert_int_eq(program_run(LIST("compare", scratch("want"), scratch("got"), "--json")), 1);
-    json_t *report = json_load_file(scratch("stdout"), 0, NULL);
-    const char *first = NULL, *hint = NULL, *verdict = NULL;
+    json_t *report = json_load_file(scratch("stdout"), 0, nullptr);
+    const char *first = nullptr, *hint = nullptr, *verdict = nullptr;
     int match = 1, failed = 0;
     double relative = 0, factor = 0;
     ck_assert_int_eq(json_unpack(report, "{s:b, s:s, s:i, s:[{s:f, s:s, s:f}, {s:s, s:n}!]}",
@@ -526,7 +526,7 @@ END_TEST
 Suite *compare_suite(void) {
     Suite *suite = suite_create("compare");
     TCase *all = add_case(suite, "compare");
-    tcase_add_checked_fixture(all, NULL, release);
+    tcase_add_checked_fixture(all, nullptr, release);
     tcase_add_loop_test(all, the_error_is_the_relative_distance_at_any_size, 0, 40);
     tcase_add_loop_test(all, f64_has_the_limits_of_the_format, 0, 5);
     tcase_add_loop_test(all, a_value_that_cannot_be_measured_fails_on_either_side, 0, 12);

@@ -45,10 +45,10 @@ static void write_photos(const char *folder, long count, long size) {
 
 static nicegan_scores eval(const char *a, const char *b, const char *const *options) {
     Error error;
-    nicegan_scores scores = {0};
-    ASSERT_RUNS(
-        nicegan_eval(scratch(a), b ? scratch(b) : NULL, options, NULL, NULL, &scores, &error),
-        error);
+    nicegan_scores scores = {};
+    ASSERT_RUNS(nicegan_eval(scratch(a), b ? scratch(b) : nullptr, options, nullptr, nullptr,
+                             &scores, &error),
+                error);
     return scores;
 }
 
@@ -66,11 +66,11 @@ START_TEST(saved_statistics_and_threads_change_nothing) {
     ck_assert(direct.dims == 64 && direct.count_a == 5 && direct.count_b == 4 && isnan(direct.is));
     assert_same(direct,
                 eval("saved.safetensors", "b.bin", LIST("inception", WEIGHTS, "threads", "3")));
-    eval("b.bin", NULL,
+    eval("b.bin", nullptr,
          LIST("inception", WEIGHTS, "resize", "pytorch-fid", "out", scratch("b.safetensors")));
-    assert_same(direct, eval("saved.safetensors", "b.safetensors", NULL));
+    assert_same(direct, eval("saved.safetensors", "b.safetensors", nullptr));
     ck_assert(eval("a.bin", "b.bin", LIST("inception", WEIGHTS)).fid != direct.fid);
-    nicegan_scores without = eval("saved.safetensors", "b.bin", NULL);
+    nicegan_scores without = eval("saved.safetensors", "b.bin", nullptr);
     ck_assert(without.swd == direct.swd && isnan(without.fid) && without.dims == 0);
 }
 END_TEST
@@ -79,9 +79,9 @@ START_TEST(the_inception_score_is_saved_with_2048_features) {
     set_up();
     write_weights(WEIGHTS, 2048, 0);
     write_cifar_file(scratch("a.bin"), 11, 10, 1);
-    nicegan_scores direct = eval("a.bin", NULL, LIST("inception", WEIGHTS, "out", SAVED));
+    nicegan_scores direct = eval("a.bin", nullptr, LIST("inception", WEIGHTS, "out", SAVED));
     ck_assert(direct.dims == 2048 && direct.is > 1 && direct.is_spread > 0);
-    nicegan_scores saved = eval("saved.safetensors", "b.bin", NULL);
+    nicegan_scores saved = eval("saved.safetensors", "b.bin", nullptr);
     ck_assert(saved.is == direct.is && saved.is_spread == direct.is_spread);
 }
 END_TEST
@@ -89,7 +89,7 @@ END_TEST
 START_TEST(a_checkpoint_is_its_samples) {
     Error error;
     set_up();
-    ASSERT_RUNS(train_tiny("run", NULL, &error), error);
+    ASSERT_RUNS(train_tiny("run", nullptr, &error), error);
     ASSERT_RUNS(nicegan_sample(scratch("run"),
                                LIST("out", scratch("samples"), "count", "4", "seed", "3"), &error),
                 error);
@@ -107,14 +107,14 @@ END_TEST
 START_TEST(the_scorer_agrees_with_eval) {
     Error error;
     set_up();
-    ASSERT_RUNS(train_tiny("run", NULL, &error), error);
-    eval("a.bin", NULL, LIST("inception", WEIGHTS, "first", "3", "out", SAVED));
+    ASSERT_RUNS(train_tiny("run", nullptr, &error), error);
+    eval("a.bin", nullptr, LIST("inception", WEIGHTS, "first", "3", "out", SAVED));
     nicegan_scores got, want = eval("run", "saved.safetensors",
                                     LIST("inception", WEIGHTS, "count", "4", "kid-size", "0"));
-    TensorSet file = {0};
-    Recipe recipe = {0};
-    Sampler sampler = {0};
-    Dataset data = {0};
+    TensorSet file = {};
+    Recipe recipe = {};
+    Sampler sampler = {};
+    Dataset data = {};
     Tape *tape = new_tape(DTYPE_F32, "auto", 2);
     DataRequest reference = {.path = scratch("a.bin"), .size = 32};
     ASSERT_OK(run_read_checkpoint(scratch("run/" CHECKPOINT_NAME), TRAINING_TENSORS, &file, &recipe,
@@ -157,14 +157,14 @@ START_TEST(streamed_files_are_the_images_that_training_sees) {
     ASSERT_RUNS(nicegan_data(scratch("photos"),
                              LIST("out", scratch("all.safetensors"), "size", "20", own[0], own[1],
                                   own[2], own[3]),
-                             NULL, NULL, &error),
+                             nullptr, nullptr, &error),
                 error);
-    eval("photos", NULL, LIST("out", SAVED, "threads", "1", own[0], own[1], own[2], own[3]));
-    nicegan_scores scores = eval("saved.safetensors", "all.safetensors", NULL);
+    eval("photos", nullptr, LIST("out", SAVED, "threads", "1", own[0], own[1], own[2], own[3]));
+    nicegan_scores scores = eval("saved.safetensors", "all.safetensors", nullptr);
     ck_assert(scores.swd == 0 && scores.count_a == scores.count_b && scores.size_a == 20);
     if (_i == 2)
         return; /* there the bad file counts among the first */
-    eval("photos", NULL, LIST("out", SAVED, "first", "35", own[0], own[1], own[2], own[3]));
+    eval("photos", nullptr, LIST("out", SAVED, "first", "35", own[0], own[1], own[2], own[3]));
     scores = eval("saved.safetensors", "all.safetensors", LIST("first", "35"));
     ck_assert(scores.swd == 0 && scores.count_a == 35 && scores.count_b == 35);
 }
@@ -175,8 +175,8 @@ START_TEST(a_data_set_takes_the_size_of_the_other_set) {
     write_photos("large", 2, 48);
     write_photos("tiny", 1, 4);
     ck_assert_int_eq(eval("large", "a.bin", LIST("out", SAVED)).size_b, 48);
-    ck_assert_int_eq(eval("a.bin", "large", NULL).size_b, 32);
-    ck_assert_int_eq(eval("a.bin", "saved.safetensors", NULL).size_a, 48);
+    ck_assert_int_eq(eval("a.bin", "large", nullptr).size_b, 32);
+    ck_assert_int_eq(eval("a.bin", "saved.safetensors", nullptr).size_a, 48);
     ck_assert(isnan(eval("a.bin", "saved.safetensors", LIST("size", "24")).swd));
     nicegan_scores single = eval("tiny", "a.bin", LIST("inception", WEIGHTS));
     ck_assert(single.size_a == 16 && single.swd > 0 && isnan(single.fid) && isnan(single.kid));
@@ -191,7 +191,7 @@ START_TEST(the_program_labels_its_scores) {
     assert_file_contains(scratch("stdout"), "5 images against 4");
     assert_file_contains(scratch("stderr"), "4 images are too few for 64 features");
     ck_assert_int_eq(program_run(LIST("eval", a, a, "--inception", WEIGHTS, "--json")), 0);
-    json_t *report = json_load_file(scratch("stdout"), 0, NULL);
+    json_t *report = json_load_file(scratch("stdout"), 0, nullptr);
     double fid = NAN, kid = NAN, swd = NAN;
     int dims = 0, count_a = 0, count_b = 0;
     ck_assert_int_eq(json_unpack(report, "{sf sf sn sf si si si}", "fid", &fid, "kid", &kid, "is",
@@ -221,9 +221,9 @@ START_TEST(bad_requests_are_refused) {
     assert_program_refuses(LIST("eval", "Makefile", "--out", scratch("folder.safetensors")),
                            "is a folder"); /* before A is read */
 
-    eval("a.bin", NULL, LIST("out", SAVED));
+    eval("a.bin", nullptr, LIST("out", SAVED));
     assert_program_refuses(LIST("eval", a, SAVED, "--inception", WEIGHTS), "saved without");
-    eval("a.bin", NULL, LIST("out", SAVED, "inception", WEIGHTS));
+    eval("a.bin", nullptr, LIST("out", SAVED, "inception", WEIGHTS));
     write_weights(other, 64, 0.5);
     assert_program_refuses(LIST("eval", a, SAVED, "--inception", other), "other Inception weights");
     assert_program_refuses(LIST("eval", SAVED, SAVED, "--dims", "192"), "64 features, not 192");
@@ -253,7 +253,7 @@ static void write_edited(TensorSet *file, const char *path) {
 START_TEST(statistics_that_do_not_add_up_are_refused) {
     static const long CHANGES[][2] = {{0, 0}, {1, 0}, {-1, 1}, {LONG_MAX, LONG_MAX}};
     set_up();
-    eval("a.bin", NULL, LIST("out", SAVED));
+    eval("a.bin", nullptr, LIST("out", SAVED));
     TensorSet file = read_tensors(SAVED);
     Tensor *counts = tensor_set_find(&file, "swd.counts");
     long *last = (long *)counts->data + shape_count(counts->shape) - 2; /* two empty bins */
@@ -269,7 +269,7 @@ END_TEST
 START_TEST(a_checkpoint_of_an_impossible_size_is_refused) {
     Error error;
     set_up();
-    ASSERT_RUNS(train_tiny("run", NULL, &error), error);
+    ASSERT_RUNS(train_tiny("run", nullptr, &error), error);
     TensorSet file = read_tensors(scratch("run/" CHECKPOINT_NAME));
     ASSERT_OK(tensor_set_put_metadata(&file, "size", "48", &error), error);
     write_edited(&file, SAVED);
@@ -299,17 +299,17 @@ static nicegan_status fallible(int which, Error *error) {
                                LIST("out", scratch("out")), error);
     return nicegan_eval(
         scratch("photos"), SAVED,
-        LIST("inception", WEIGHTS, "threads", "1", "out", scratch("out.safetensors")), NULL, NULL,
-        &scores, error);
+        LIST("inception", WEIGHTS, "threads", "1", "out", scratch("out.safetensors")), nullptr,
+        nullptr, &scores, error);
 }
 
 START_TEST(no_memory_is_a_clean_error) {
     set_up();
     write_photos("photos", 2, 16);
-    eval("photos", NULL, LIST("out", SAVED, "inception", WEIGHTS));
+    eval("photos", nullptr, LIST("out", SAVED, "inception", WEIGHTS));
     long stride = _i > 0 || getenv("NICEGAN_EVERY_FAULT") ? 1 : 5;
     for (long skipped = 0;; skipped += stride) {
-        Error error = {0};
+        Error error = {};
         fault_arm(FAULT_ALLOCATION, skipped);
         nicegan_status status = fallible(_i, &error);
         if (!fault_disarm()) {

@@ -16,31 +16,28 @@ static nicegan_status train(const char *out, Error *error) {
     return nicegan_train(LIST("data", scratch("photos"), "out", out, SMALLEST, "threads", "1",
                               "iters", "2", "beta", "0.1", "subset", "2", "save-every", "1",
                               "eval-count", "2"),
-                         NULL, NULL, error);
+                         nullptr, nullptr, error);
 }
 
-static nicegan_status resume(const char *out, Error *error) {
-    (void)out;
+static nicegan_status resume([[maybe_unused]] const char *out, Error *error) {
     return nicegan_train(LIST("resume", scratch("run"), "iters", "100000", "minutes", "1e-9",
                               "sample-every", "0", "threads", "1"),
-                         NULL, NULL, error);
+                         nullptr, nullptr, error);
 }
 
 static nicegan_status sample_files(const char *out, Error *error) {
     return nicegan_sample(scratch("run"), LIST("out", out, "count", "2", "threads", "1"), error);
 }
 
-static nicegan_status sample_nearest(const char *out, Error *error) {
-    (void)out;
+static nicegan_status sample_nearest([[maybe_unused]] const char *out, Error *error) {
     return nicegan_sample(
         scratch("run"),
         LIST("out", scratch("near.png"), "count", "2", "nearest", "1", "threads", "1"), error);
 }
 
-static nicegan_status export_data(const char *out, Error *error) {
-    (void)out;
+static nicegan_status export_data([[maybe_unused]] const char *out, Error *error) {
     return nicegan_data(scratch("cifar"), LIST("out", scratch("data.safetensors"), "size", "8"),
-                        NULL, NULL, error);
+                        nullptr, nullptr, error);
 }
 
 static nicegan_status write_case(const char *out, Error *error) {
@@ -51,19 +48,16 @@ static nicegan_status replay(const char *out, Error *error) {
     return nicegan_replay("golden/block-g_block.case.safetensors", LIST("out", out), error);
 }
 
-static nicegan_status compare(const char *out, Error *error) {
-    (void)out;
+static nicegan_status compare([[maybe_unused]] const char *out, Error *error) {
     const char *file = "golden/op-conv3x3.expected.safetensors";
-    return nicegan_compare(file, file, NULL, error);
+    return nicegan_compare(file, file, nullptr, error);
 }
 
-static nicegan_status gradcheck(const char *out, Error *error) {
-    (void)out;
-    return nicegan_gradcheck(LIST("only", "spectral_linear"), NULL, NULL, error);
+static nicegan_status gradcheck([[maybe_unused]] const char *out, Error *error) {
+    return nicegan_gradcheck(LIST("only", "spectral_linear"), nullptr, nullptr, error);
 }
 
-static nicegan_status report(const char *out, Error *error) {
-    (void)out;
+static nicegan_status report([[maybe_unused]] const char *out, Error *error) {
     return nicegan_report(LIST(scratch("run"), scratch("run")), LIST("out", scratch("x.html")),
                           error);
 }
@@ -87,7 +81,7 @@ static void set_up(void) {
 static void assert_checkpoint_is_whole_if_any(const char *folder) {
     Error error;
     char path[PATH_SIZE];
-    TensorSet set = {0};
+    TensorSet set = {};
     ASSERT_OK(path_join(path, folder, CHECKPOINT_NAME, &error) &&
                   (!path_exists(path) || checkpoint_read(path, &set, &error)),
               error);
@@ -103,7 +97,7 @@ START_TEST(a_failure_anywhere_is_a_clean_error) {
         char name[32];
         snprintf(name, sizeof name, "out%ld", skipped);
         const char *out = scratch(name);
-        Error error = {0};
+        Error error = {};
         fault_arm(kind, skipped);
         nicegan_status status = CALLS[_i / 2](out, &error);
         if (!fault_disarm()) {
@@ -121,9 +115,8 @@ START_TEST(a_failure_anywhere_is_a_clean_error) {
 }
 END_TEST
 
-static int arm_when_steady(const nicegan_run *run, const nicegan_progress *progress,
-                           void *allocated) {
-    (void)run;
+static int arm_when_steady([[maybe_unused]] const nicegan_run *run,
+                           const nicegan_progress *progress, void *allocated) {
     if (progress->iteration == 3)
         fault_arm(FAULT_ALLOCATION, 0);
     if (progress->iteration == 9)

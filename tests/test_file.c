@@ -8,8 +8,7 @@
 #include "io/file.h"
 #include "support.h"
 
-static bool write_text(FILE *stream, const void *text, Error *error) {
-    (void)error;
+static bool write_text(FILE *stream, const void *text, [[maybe_unused]] Error *error) {
     return fputs(text, stream) >= 0;
 }
 
@@ -59,7 +58,7 @@ END_TEST
 
 /* The short text fails only when it is flushed, the long one inside the writer. */
 START_TEST(a_full_disk_leaves_the_old_file) {
-    char text[100000] = {0};
+    char text[100000] = {};
     memset(text, 'x', _i ? sizeof text - 1 : 20);
     const char *path = scratch("f");
     write_text_file(path, "old");
@@ -161,7 +160,7 @@ END_TEST
 
 START_TEST(paths_join_with_one_slash_or_are_refused) {
     Error error;
-    char joined[PATH_SIZE], longest[PATH_SIZE - 2] = {0};
+    char joined[PATH_SIZE], longest[PATH_SIZE - 2] = {};
     ASSERT_OK(path_join(joined, _i ? "a/" : "a", "b", &error), error);
     ck_assert_str_eq(joined, "a/b");
     ck_assert_str_eq(path_name(joined), "b");

@@ -22,7 +22,7 @@ static Bytes content_of(const char *file, long index) {
         return (Bytes){(uint8_t *)strdup(equals + 1), strlen(equals + 1)};
     uint8_t samples[6 * 5];
     memset(samples, (int)index, sizeof samples);
-    return *path_name(file) ? encode_png((Picture){6, 5, 1, .samples = samples}) : (Bytes){0};
+    return *path_name(file) ? encode_png((Picture){6, 5, 1, .samples = samples}) : (Bytes){};
 }
 
 static void add_to_folder(const char *root, const char *name, Bytes content) {
@@ -64,7 +64,7 @@ static const char *pack(int packing, const char *const *files) {
     char name[PATH_SIZE];
     snprintf(name, sizeof name, "set-%d", packed++);
     const char *path = scratch(name);
-    struct archive *archive = packing == FOLDER ? NULL : begin_archive(path, packing);
+    struct archive *archive = packing == FOLDER ? nullptr : begin_archive(path, packing);
     for (long i = 0; files[i]; i++) {
         snprintf(name, sizeof name, "%.*s", (int)strcspn(files[i], "="), files[i]);
         Bytes content = content_of(name[strlen(name) - 1] == '/' ? name : files[i], i);
@@ -144,7 +144,7 @@ START_TEST(a_run_inside_the_folder_is_not_data) {
     char photo[PATH_SIZE];
     Error error;
     ASSERT_OK(path_join(photo, photos, "1.png", &error), error);
-    ASSERT_REFUSED(nicegan_data(photos, LIST("out", photo), NULL, NULL, &error) == NICEGAN_OK,
+    ASSERT_REFUSED(nicegan_data(photos, LIST("out", photo), nullptr, nullptr, &error) == NICEGAN_OK,
                    error, "write it elsewhere");
     assert_holds(photos, 1, "0:0 ");
 }
@@ -187,8 +187,8 @@ typedef struct {
     long refusals;
 } Seen;
 
-static int watch(const nicegan_run *run, const nicegan_progress *progress, void *user) {
-    (void)run;
+static int watch([[maybe_unused]] const nicegan_run *run, const nicegan_progress *progress,
+                 void *user) {
     Seen *seen = user;
     if (progress->loading) {
         seen->last = *progress->loading;
@@ -201,7 +201,7 @@ START_TEST(litter_is_counted_and_bad_images_are_named_or_skipped) {
     const char *path = pack(_i, LIST("a.png", "bad1.png=", "bad2.heic=....ftypheic", "c.png",
                                      ".DS_Store=x", "._a.png=x", "Thumbs.db=x", "more.zip=PK"));
     assert_refused(path, "/bad1.png: the file is empty (--skip-bad");
-    Seen seen = {0};
+    Seen seen = {};
     assert_reads((DataRequest){path, .options.skip_bad = true, .watcher = watch, .user = &seen}, 1,
                  "0:0 3:0 ");
     ck_assert(seen.last.finished && seen.last.done == 4 && seen.last.total == 4);
@@ -215,7 +215,7 @@ END_TEST
 START_TEST(packing_threads_and_skipping_do_not_change_a_subset) {
     enum { ALL = 300, KEPT = 20 };
     static char names[ALL][16];
-    const char *files[ALL + 1] = {0};
+    const char *files[ALL + 1] = {};
     long stored[ALL], order[ALL];
     numpy_permutation(stored, ALL, _i + 1);
     for (long i = 0; i < ALL; i++) {
@@ -245,7 +245,7 @@ END_TEST
 
 START_TEST(links_in_a_folder_are_followed) {
     const char *images = pack(FOLDER, LIST("1.png")), *set = scratch("set");
-    add_to_folder(set, "", (Bytes){0});
+    add_to_folder(set, "", (Bytes){});
     ck_assert(symlink(images, scratch("set/a")) == 0 && symlink(images, scratch("set/b")) == 0);
     assert_holds(set, 2, "0:0 0:1 ");
     assert_holds(scratch("set/a/1.png"), 1, "0:0 ");
@@ -274,7 +274,7 @@ static const char *tar_of_one_header(const char *link, long size) {
 
 START_TEST(odd_archives_and_huge_files_are_refused) {
     assert_refused(tar_of_one_header("cat", 0), "dog: is a link");
-    assert_refused(tar_of_one_header(NULL, 257L << 30), "more than the limit of 256 GiB");
+    assert_refused(tar_of_one_header(nullptr, 257L << 30), "more than the limit of 256 GiB");
     assert_refused(pack(TAR, LIST("a.png", "a.png")), "two files named a.png");
     assert_refused(pack(TAR_GZ, LIST("cifar-10-batches-py/data_batch_1=\x80\x02")), "Python");
     assert_refused(pack(ZIP, LIST("train-images-idx3-ubyte=x")), "unpack this");
@@ -326,20 +326,20 @@ END_TEST
 START_TEST(the_data_command_writes_tensors_or_a_sheet) {
     const char *path = pack(ZIP, LIST("b/1.png", "a/1.png")), *out = scratch("out.safetensors");
     Error error;
-    ASSERT_OK(!nicegan_data(path, LIST("out", out, "size", "4"), NULL, NULL, &error), error);
-    TensorSet file = {0};
+    ASSERT_OK(!nicegan_data(path, LIST("out", out, "size", "4"), nullptr, nullptr, &error), error);
+    TensorSet file = {};
     ASSERT_OK(safetensors_read(out, &file, &error), error);
     const Tensor *images = tensor_set_require(&file, "images", SHAPE(2, 3, 4, 4), &error);
     const Tensor *labels = tensor_set_require(&file, "labels", SHAPE(2), &error);
     ck_assert(images && images->dtype == DTYPE_U8 && tensor_get(images, 0) == 1);
     ck_assert(labels && labels->dtype == DTYPE_I64 && tensor_get(labels, 1) == 1);
     tensor_set_free(&file);
-    ASSERT_REFUSED(!nicegan_data(path, LIST("out", "a.jpg"), NULL, NULL, &error), error,
+    ASSERT_REFUSED(!nicegan_data(path, LIST("out", "a.jpg"), nullptr, nullptr, &error), error,
                    "must end");
 
     const char *record = scratch("test_batch.bin"), *sheet = scratch("sheet.png");
     write_cifar_file(record, 1, 10, 0);
-    ASSERT_OK(!nicegan_data(record, LIST("out", sheet), NULL, NULL, &error), error);
+    ASSERT_OK(!nicegan_data(record, LIST("out", sheet), nullptr, nullptr, &error), error);
     for (long size = 19; size <= 45; size += 13) { /* records and files are resized alike */
         Dataset before, after;
         ASSERT_OK(dataset_read(&(DataRequest){record, .size = size}, &before, &error), error);
@@ -353,7 +353,7 @@ END_TEST
 
 START_TEST(fewer_images_than_a_batch_train_and_resume) {
     const char *path = pack(FOLDER, LIST("1.png", "bad.png=")), *run = scratch("run");
-    Seen seen = {0};
+    Seen seen = {};
     Error error;
     ASSERT_OK(
         !nicegan_train(LIST("data", path, "out", run, "skip-bad", "true", "width", "2", "batch",
@@ -361,7 +361,7 @@ START_TEST(fewer_images_than_a_batch_train_and_resume) {
                        watch, &seen, &error),
         error);
     ck_assert_int_eq(seen.refusals, 1);
-    ASSERT_OK(!nicegan_train(LIST("resume", run, "iters", "2"), NULL, NULL, &error), error);
+    ASSERT_OK(!nicegan_train(LIST("resume", run, "iters", "2"), nullptr, nullptr, &error), error);
 }
 END_TEST
 

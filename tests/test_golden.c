@@ -14,10 +14,10 @@ static void expect_match(const char *path, const Backend *backend) {
     char expected_path[PATH_SIZE];
     snprintf(expected_path, sizeof expected_path, "%.*s.expected.safetensors",
              (int)(strlen(path) - strlen(SUFFIX)), path);
-    TensorSet file = read_tensors(path), expected = read_tensors(expected_path), results = {0};
+    TensorSet file = read_tensors(path), expected = read_tensors(expected_path), results = {};
     Tape *tape = new_tape(backend->dtype, backend->name, 1);
     CompareOptions options = {.profile = backend->dtype == DTYPE_F64 ? PROFILE_F64 : PROFILE_F32};
-    Comparison comparison = {0};
+    Comparison comparison = {};
     ASSERT_OK(replay_case(&file, tape, &results, &error) &&
                   compare_sets(&expected, &results, options, &comparison, &error),
               error);
@@ -34,9 +34,9 @@ static void expect_match(const char *path, const Backend *backend) {
 static size_t expect_matches(const char *folder, const char *kind) {
     char pattern[PATH_SIZE];
     snprintf(pattern, sizeof pattern, "%s/%s*%s", folder, kind, SUFFIX);
-    glob_t found = {0};
-    size_t count = glob(pattern, 0, NULL, &found) == 0 ? found.gl_pathc : 0;
-    const Backend *backend = NULL;
+    glob_t found = {};
+    size_t count = glob(pattern, 0, nullptr, &found) == 0 ? found.gl_pathc : 0;
+    const Backend *backend = nullptr;
     for (size_t i = 0; i < count; i++)
         for (int index = 0; (backend = backend_at(index)); index++)
             if (backend->runs_here())

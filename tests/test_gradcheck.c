@@ -54,8 +54,8 @@ static bool passes_with(const Piece *piece, const char *name, double factor) {
     Settings settings = settings_with(GRADCHECK_DEFAULTS);
     Tape *tape = new_tape(DTYPE_F64, "plain", 1);
     Fixture fixture;
-    fixture_open(&fixture, &settings, tape, NULL);
-    Node *y = fixture_record(&fixture, piece), *target = name ? NULL : y;
+    fixture_open(&fixture, &settings, tape, nullptr);
+    Node *y = fixture_record(&fixture, piece), *target = name ? nullptr : y;
     for (long i = 0; !target && i < tape->count; i++)
         if (strcmp(tape->nodes[i]->op->name, name) == 0)
             target = tape->nodes[i];
@@ -64,7 +64,7 @@ static bool passes_with(const Piece *piece, const char *name, double factor) {
     planted.op.backward = wrong_backward;
     target->op = &planted.op;
     y = gradcheck_scalar_of(y);
-    nicegan_gradcheck_row row = {0};
+    nicegan_gradcheck_row row = {};
     ASSERT_OK(tape_hold_detached(tape, &error) &&
                   gradcheck_next_order(&y, &fixture.variables, 16, &row, &error),
               error);
@@ -80,20 +80,19 @@ static const Piece *piece_named(const Piece *piece, const char *name) {
 START_TEST(a_planted_error_fails) {
     double factor = (double[]){1, 1.01, -1, NAN}[_i];
     static const char *const INSIDE_A_BLOCK[] = {"conv",     "moments", "matmul",
-                                                 "upsample", "affine",  NULL};
+                                                 "upsample", "affine",  nullptr};
     for (const char *const *name = INSIDE_A_BLOCK; *name; name++)
         ck_assert_msg(passes_with(piece_named(PIECES, "g_block"), *name, factor) == (factor == 1),
                       "%s times %g", *name, factor);
     for (const Piece *piece = TAPE_OPS; piece->name; piece++)
 
-        ck_assert_msg(passes_with(piece, NULL, factor) == (factor == 1), "%s times %g", piece->name,
-                      factor);
+        ck_assert_msg(passes_with(piece, nullptr, factor) == (factor == 1), "%s times %g",
+                      piece->name, factor);
 }
 END_TEST
 
 /* f = relu(x0) + x1^3 x2 + 1e-5 x3. `user` scales the derivatives by x1 and x3. */
-static double value(const double *x, void *user) {
-    (void)user;
+static double value(const double *x, [[maybe_unused]] void *user) {
     return fmax(x[0], 0) + pow(x[1], 3) * x[2] + 1e-5 * x[3];
 }
 
@@ -105,8 +104,8 @@ static void gradient(const double *x, double *result, void *user) {
     result[3] = factor[1] * 1e-5;
 }
 
-static void hessian_times(const double *x, const double *v, double *result, void *user) {
-    (void)user;
+static void hessian_times(const double *x, const double *v, double *result,
+                          [[maybe_unused]] void *user) {
     result[0] = result[3] = 0;
     result[1] = 6 * x[1] * x[2] * v[1] + 3 * x[1] * x[1] * v[2];
     result[2] = 3 * x[1] * x[1] * v[1];
@@ -130,7 +129,7 @@ START_TEST(a_users_function_is_checked_and_its_kinks_counted) {
     factor[1] = -1;
     ck_assert_int_eq(nicegan_gradcheck_function(&function, x, 1, &row, &error), NICEGAN_DIFFERENT);
     ck_assert_int_eq(row.index, 3);
-    function.hessian_times = NULL;
+    function.hessian_times = nullptr;
     ck_assert_int_eq(nicegan_gradcheck_function(&function, x, 2, &row, &error), NICEGAN_BAD_INPUT);
 }
 END_TEST
@@ -157,7 +156,7 @@ START_TEST(neither_steepness_nor_a_large_value_hides_an_error) {
     Error error;
     nicegan_gradcheck_row row;
     double user[] = {CASES[_i].offset, CASES[_i].factor};
-    nicegan_function function = {2, steep_value, steep_gradient, NULL, user};
+    nicegan_function function = {2, steep_value, steep_gradient, nullptr, user};
     ck_assert_int_eq(
         nicegan_gradcheck_function(&function, (double[]){CASES[_i].x, 1}, 1, &row, &error),
         CASES[_i].status);

@@ -95,7 +95,7 @@ END_TEST
 
 START_TEST(one_colour_stays_itself_at_any_size) {
     static uint8_t samples[200 * 200], planes[3 * 70 * 70];
-    TestRandom random = {0};
+    TestRandom random = {};
     for (int round = 0; round < 100; round++) {
         long side = round < 10 ? round + 1 : test_random_between(&random, 1, 200);
         long size = round % 9 ? test_random_between(&random, 1, 70) : 1;
@@ -127,7 +127,7 @@ END_TEST
 
 static Bytes small_file(bool jpeg, bool in_passes) {
     uint8_t samples[3 * 9 * 9];
-    test_random_fill(&(TestRandom){0}, samples, sizeof samples);
+    test_random_fill(&(TestRandom){}, samples, sizeof samples);
     Picture picture = {9, 9, 3, samples, .in_passes = in_passes, .orientation = 6};
     return (jpeg ? encode_jpeg : encode_png)(picture);
 }

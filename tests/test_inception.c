@@ -32,7 +32,7 @@ static const struct {
     {"average pool", LAYER_AVERAGE_POOL, {3, 3, 1, true}, {2, 4, 5, 48}, 48},
 };
 
-static const double UNTOUCHED = 0.125;
+static constexpr double UNTOUCHED = 0.125;
 
 static void *random_array(TensorSet *set, const char *name, Dtype dtype, long count) {
     Error error;
@@ -82,11 +82,11 @@ static Tensor *run_layer(long index, bool relu, const Backend *backend, TensorSe
 }
 
 START_TEST(every_build_of_a_layer_matches_the_reference) {
-    TensorSet reference = {0};
+    TensorSet reference = {};
     const Tensor *want = run_layer(_i / 2, _i % 2, backend_at(0), &reference);
     const Backend *backend;
     for (int i = 1; (backend = backend_at(i)); i++) {
-        TensorSet set = {0};
+        TensorSet set = {};
         if (backend->runs_here())
             assert_near(LAYERS[_i / 2].name, run_layer(_i / 2, _i % 2, backend, &set), want, 2e-5);
         tensor_set_free(&set);
@@ -154,7 +154,7 @@ static void expect_refusal(const TensorSet *weights, long dims, const char *part
 
 START_TEST(bad_weights_are_refused) {
     TensorSet weights = seeded_weights(192);
-    expect_refusal(&(TensorSet){0}, 0, "'Conv2d_1a_3x3.conv.weight' is missing");
+    expect_refusal(&(TensorSet){}, 0, "'Conv2d_1a_3x3.conv.weight' is missing");
     expect_refusal(&weights, 100, "64, 192, 768 or 2048");
     expect_refusal(&weights, 2048, "end at 192 features");
     Tensor *variance = tensor_set_find(&weights, "Conv2d_3b_1x1.bn.running_var");

@@ -191,7 +191,7 @@ static GradResults make_affine_grad(Rig *rig, Extent size, long variation) {
     GradResults made = {.dx = blank(rig, volume(size) / affine.x.repeat),
                         .dscale = blank(rig, size.n * size.c),
                         .dshift = blank(rig, size.n * size.c)};
-    made.grad = (AffineGrad){affine, made.dx.data, made.dscale.data, made.dshift.data, NULL};
+    made.grad = (AffineGrad){affine, made.dx.data, made.dscale.data, made.dshift.data, nullptr};
     size.n /= affine.x.repeat;
     made.addend = make_source(rig, size, variation);
     return made;
@@ -288,7 +288,7 @@ static void check_conv_sum(Rig *rig, Conv conv, Tensor result, long variation) {
     Tensor sum = blank(rig, volume(conv.size));
     conv.y = sum.data;
     conv.addend = &addend;
-    conv.through = through.kind == SOURCE_AFFINE ? &through : NULL;
+    conv.through = through.kind == SOURCE_AFFINE ? &through : nullptr;
     rig->backend->kernels->conv(&rig->workers, &conv);
     expect_close(rig, "the convolution and a sum", sum, want);
 }
@@ -305,12 +305,12 @@ static void check_conv(Rig *rig, ConvShape shape, ConvForm form, long variation)
     Conv conv = {form,
                  make_source(rig, in, tuned ? variation : 0),
                  normal(rig, weights).data,
-                 NULL,
+                 nullptr,
                  out,
                  y.data,
-                 NULL,
-                 NULL,
-                 NULL};
+                 nullptr,
+                 nullptr,
+                 nullptr};
     ConvWeightGrad grad = {form, conv.x, make_source(rig, out, tuned ? variation / 3 : 0), dw.data};
     double *want_y = zeros(rig, volume(out)), *want_dw = zeros(rig, weights);
     convolve(rig, &conv, source_values(rig, &conv.x), source_values(rig, &grad.dy), want_y,
@@ -323,7 +323,7 @@ static void check_conv(Rig *rig, ConvShape shape, ConvForm form, long variation)
     give_scratch(rig, kernels->conv_scratch(&conv));
     if (tuned) {
         GradResults results = make_affine_grad(rig, out, variation);
-        results.grad.addend = variation % 2 ? &results.addend : NULL;
+        results.grad.addend = variation % 2 ? &results.addend : nullptr;
         Conv fused = conv;
         fused.then = &results.grad;
         kernels->conv(&rig->workers, &fused);
@@ -346,7 +346,7 @@ static bool next_backend(Rig *rig, int *index) {
     while ((rig->backend = backend_at((*index)++)) && !rig->backend->runs_here())
         continue;
     rig->workers.threads = 1 + *index % 3;
-    return rig->backend != NULL;
+    return rig->backend != nullptr;
 }
 
 START_TEST(convolutions_match_their_definition) {
@@ -405,7 +405,7 @@ static void check_image_kernels(Rig *rig, Extent size, long variation) {
     expect_close(rig, "sum", first, total);
     expect_close(rig, "spread", second, spread);
     GradResults results = make_affine_grad(rig, size, variation);
-    results.grad.addend = variation % 2 ? &results.addend : NULL;
+    results.grad.addend = variation % 2 ? &results.addend : nullptr;
     kernels->affine_grad(&rig->workers, &a, &results.grad);
     expect_affine_grad(rig, &results, x);
     release(rig);
@@ -437,7 +437,7 @@ static double map_definition(const Map *map, double a, double b, double first_b)
 
 START_TEST(maps_match_their_definition) {
     enum { COUNT = 20011 };
-    Rig rig = {0};
+    Rig rig = {};
     for (int index = 0; next_backend(&rig, &index); release(&rig)) {
         Tensor a = normal(&rig, COUNT), b = normal(&rig, COUNT), y = blank(&rig, COUNT);
         for (long i = 0; i < 40; i++) /* from tiny to where exp overflows */
@@ -462,7 +462,7 @@ static const Axis AXES[] = {{1, 1, 1},     {1, 7, 1100}, {5, 130, 3},
 START_TEST(axis_kernels_match_their_definition) {
     Axis axis = AXES[_i];
     long count = axis.outer * axis.count * axis.inner, small = count / axis.count;
-    Rig rig = {0};
+    Rig rig = {};
     for (int index = 0; next_backend(&rig, &index); release(&rig)) {
         const Kernels *kernels = rig.backend->kernels;
         Tensor x = normal(&rig, count), y = blank(&rig, count);
@@ -491,7 +491,7 @@ END_TEST
 START_TEST(softmax_matches_its_definition) {
     Axis axis = {AXES[_i].outer, AXES[_i].inner, 1};
     long count = axis.outer * axis.count;
-    Rig rig = {0};
+    Rig rig = {};
     for (int index = 0; next_backend(&rig, &index); release(&rig)) {
         Tensor x = normal(&rig, count), y = blank(&rig, count), log_sum = blank(&rig, axis.outer);
         double *want = zeros(&rig, count), *sums = zeros(&rig, axis.outer);
@@ -503,9 +503,9 @@ START_TEST(softmax_matches_its_definition) {
             want[i] = exp(tensor_get(&x, i)) / sums[i / axis.count];
         for (long row = 0; row < axis.outer; row++)
             sums[row] = log(sums[row]);
-        rig.backend->kernels->softmax(&rig.workers, x.data, axis, y.data, NULL);
+        rig.backend->kernels->softmax(&rig.workers, x.data, axis, y.data, nullptr);
         expect_close(&rig, "softmax", y, want);
-        rig.backend->kernels->softmax(&rig.workers, x.data, axis, NULL, log_sum.data);
+        rig.backend->kernels->softmax(&rig.workers, x.data, axis, nullptr, log_sum.data);
         expect_close(&rig, "log-sum-exp", log_sum, sums);
     }
 }
@@ -513,7 +513,7 @@ END_TEST
 
 START_TEST(matrix_products_match_their_definition) {
     long m = AXES[_i / 4].outer, k = AXES[_i / 4].count, n = AXES[_i / 4].inner;
-    Rig rig = {0};
+    Rig rig = {};
     for (int index = 0; next_backend(&rig, &index); release(&rig)) {
         Tensor a = normal(&rig, m * k), b = normal(&rig, k * n), y = blank(&rig, m * n);
         Matmul product = {a.data, b.data, y.data, 1, m, n, k, _i & 1, _i & 2};
@@ -530,7 +530,7 @@ END_TEST
 
 START_TEST(adam_matches_its_definition) {
     enum { COUNT = 9001 };
-    Rig rig = {0};
+    Rig rig = {};
     for (int index = 0; next_backend(&rig, &index); release(&rig)) {
         Tensor g = normal(&rig, COUNT), value = normal(&rig, COUNT), m = normal(&rig, COUNT);
         Tensor v = blank(&rig, COUNT);

@@ -9,7 +9,7 @@
 
 static long iterations_saved(const char *path) {
     Error error;
-    TensorSet set = {0};
+    TensorSet set = {};
     ASSERT_OK(checkpoint_read(path, &set, &error), error);
     long iterations = (long)tensor_get(tensor_set_find(&set, "iteration"), 0);
     tensor_set_free(&set);
@@ -43,8 +43,8 @@ static void assert_ends_as_if_unbroken(void) {
     char iters[24];
     long total = iterations_saved(scratch("b/" CHECKPOINT_NAME)) + 1;
     snprintf(iters, sizeof iters, "%ld", total);
-    ASSERT_RUNS(nicegan_train(LIST("resume", scratch("b"), "iters", iters, "save-every", "0"), NULL,
-                              NULL, &error),
+    ASSERT_RUNS(nicegan_train(LIST("resume", scratch("b"), "iters", iters, "save-every", "0"),
+                              nullptr, nullptr, &error),
                 error);
     ASSERT_RUNS(train_tiny("a", LIST("iters", iters, "save-every", "0"), &error), error);
     assert_runs_are_equal(total);
@@ -53,7 +53,7 @@ static void assert_ends_as_if_unbroken(void) {
 
 START_TEST(a_signal_saves_and_stops) {
     Error error;
-    ASSERT_RUNS(train_tiny("b", NULL, &error), error);
+    ASSERT_RUNS(train_tiny("b", nullptr, &error), error);
     signal(SIGHUP, SIG_DFL); /* in case the tests run under nohup */
     pid_t process = start_endless("0");
     kill(process, (int[]){SIGINT, SIGTERM, SIGHUP}[_i]);
@@ -68,7 +68,7 @@ END_TEST
 START_TEST(kills_at_random_moments_lose_nothing) {
     Error error;
     TestRandom random = {1};
-    ASSERT_RUNS(train_tiny("b", NULL, &error), error);
+    ASSERT_RUNS(train_tiny("b", nullptr, &error), error);
     for (int kills = getenv("NICEGAN_EVERY_FAULT") ? 200 : 12; kills > 0; kills--) {
         /* Every other kill comes while the run is still opening its files. */
         pid_t process =
@@ -85,8 +85,8 @@ END_TEST
 #define MEASURED                                                                                   \
     "eval-every", "1", "eval-count", "2", "subset", "3", "save-every", "4", "threads", "1"
 
-static int die_at(const nicegan_run *run, const nicegan_progress *progress, void *iteration) {
-    (void)run;
+static int die_at([[maybe_unused]] const nicegan_run *run, const nicegan_progress *progress,
+                  void *iteration) {
     if (progress->iteration == *(long *)iteration && progress->best_iteration > 4)
         raise(SIGKILL);
     return 0;
@@ -108,7 +108,7 @@ START_TEST(a_best_from_after_the_checkpoint_is_taken_back) {
     for (int i = 0; i < 2; i++) /* no more scores, so nothing replaces a wrong best */
         ASSERT_RUNS(nicegan_train(LIST("resume", scratch(i ? "b" : "a"), "iters", "5", "eval-every",
                                        "0", "eval-count", "2", "threads", "1"),
-                                  NULL, NULL, &error),
+                                  nullptr, nullptr, &error),
                     error);
     assert_runs_are_equal(5);
     assert_best_are_equal();
@@ -128,8 +128,8 @@ START_TEST(kills_while_measuring_lose_nothing) {
     char iters[24];
     long total = iterations_saved(scratch("b/" CHECKPOINT_NAME)) + 1;
     snprintf(iters, sizeof iters, "%ld", total);
-    ASSERT_RUNS(nicegan_train(LIST("resume", scratch("b"), "iters", iters, "threads", "1"), NULL,
-                              NULL, &error),
+    ASSERT_RUNS(nicegan_train(LIST("resume", scratch("b"), "iters", iters, "threads", "1"), nullptr,
+                              nullptr, &error),
                 error);
     ASSERT_RUNS(train_tiny("a", LIST(MEASURED, "iters", iters), &error), error);
     assert_runs_are_equal(total);
@@ -137,8 +137,8 @@ START_TEST(kills_while_measuring_lose_nothing) {
 }
 END_TEST
 
-static int fill_disk(const nicegan_run *run, const nicegan_progress *progress, void *bytes) {
-    (void)run;
+static int fill_disk([[maybe_unused]] const nicegan_run *run, const nicegan_progress *progress,
+                     void *bytes) {
     if (progress->iteration == 3)
         limit_file_size(*(long *)bytes);
     return 0;
@@ -146,7 +146,7 @@ static int fill_disk(const nicegan_run *run, const nicegan_progress *progress, v
 
 START_TEST(a_full_disk_spares_the_checkpoint) {
     Error error;
-    ASSERT_RUNS(train_tiny("b", NULL, &error), error);
+    ASSERT_RUNS(train_tiny("b", nullptr, &error), error);
     const char *const *options = LIST("resume", scratch("b"), "iters", "4", "save-every", "0");
     long bytes = _i ? 20000 : 600; /* within the checkpoint, or the log's last row */
     nicegan_status status = nicegan_train(options, fill_disk, &bytes, &error);
@@ -159,10 +159,10 @@ END_TEST
 
 START_TEST(two_runs_cannot_share_a_folder) {
     Error error;
-    ASSERT_RUNS(train_tiny("b", NULL, &error), error);
+    ASSERT_RUNS(train_tiny("b", nullptr, &error), error);
     pid_t process = start_endless("0");
     nicegan_status status =
-        nicegan_train(LIST("resume", scratch("b"), "iters", "3"), NULL, NULL, &error);
+        nicegan_train(LIST("resume", scratch("b"), "iters", "3"), nullptr, nullptr, &error);
     kill(process, SIGKILL);
     program_wait(process);
     ASSERT_STOPS(status, error, "another nicegan is training in this folder");
@@ -172,7 +172,7 @@ END_TEST
 START_TEST(a_flipped_bit_is_detected) {
     Error error;
     const char *path = scratch("b/" CHECKPOINT_NAME);
-    ASSERT_RUNS(train_tiny("b", NULL, &error), error);
+    ASSERT_RUNS(train_tiny("b", nullptr, &error), error);
     Bytes file = read_whole_file(path);
     TestRandom random = {2};
     long in_a_setting = strstr((char *)file.data + 8, "0.0005") - (char *)file.data + 5;
@@ -182,7 +182,7 @@ START_TEST(a_flipped_bit_is_detected) {
         write_whole_file(path, file.data, file.size);
         file.data[at] ^= 1;
         ASSERT_STOPS(i % 2 ? nicegan_sample(path, LIST("out", scratch("x.png")), &error)
-                           : nicegan_train(LIST("resume", scratch("b")), NULL, NULL, &error),
+                           : nicegan_train(LIST("resume", scratch("b")), nullptr, nullptr, &error),
                      error, path);
     }
     free(file.data);
@@ -202,7 +202,7 @@ START_TEST(a_run_that_cannot_fit_says_so_first) {
     Settings settings = settings_with(LIST("width", "4"));
     Tape *tape = new_tape(DTYPE_F32, "auto", 1);
     Gan gan;
-    ASSERT_OK(gan_open(&gan, &settings, tape, NULL, GAN_WHOLE, &error), error);
+    ASSERT_OK(gan_open(&gan, &settings, tape, nullptr, GAN_WHOLE, &error), error);
     ASSERT_FAILS(step_reserve(&gan, 1UL << 50, &error), error, NICEGAN_FAILED,
                  "this run needs at least");
     ASSERT_OK(step_reserve(&gan, 0, &error), error);
@@ -210,7 +210,7 @@ START_TEST(a_run_that_cannot_fit_says_so_first) {
     IterationResult result;
     for (int i = 0; i < 2; i++) { /* one branch, then two */
         *gan.beta = 0.1 * i;
-        ASSERT_OK(iteration_run(&gan, (Draws){.generate = true}, NULL, &result, &error), error);
+        ASSERT_OK(iteration_run(&gan, (Draws){.generate = true}, nullptr, &result, &error), error);
     }
     ck_assert_uint_eq(tape->workspace_size, reserved);
     gan_close(&gan);
@@ -228,7 +228,7 @@ START_TEST(released_checkpoints_still_open) {
     write_cifar_folder(scratch("data"), 23, 10);
     ASSERT_RUNS(nicegan_sample(scratch("old"), LIST("out", scratch("x.png")), &error), error);
     ASSERT_RUNS(nicegan_train(LIST("resume", scratch("old"), "data", scratch("data"), "iters", "4"),
-                              NULL, NULL, &error),
+                              nullptr, nullptr, &error),
                 error);
     ck_assert_int_eq(iterations_saved(scratch("old/" CHECKPOINT_NAME)), 4);
     ck_assert_int_eq(count_lines(scratch("old/log.jsonl")), 1);

@@ -12,8 +12,8 @@ static TensorSet run_step(int step, const char *const *options) {
     settings.batch = 3;
     Tape *tape = new_tape(DTYPE_F32, "auto", 1);
     Gan gan;
-    TensorSet results = {0};
-    ASSERT_OK(gan_open(&gan, &settings, tape, NULL, GAN_WHOLE, &error) &&
+    TensorSet results = {};
+    ASSERT_OK(gan_open(&gan, &settings, tape, nullptr, GAN_WHOLE, &error) &&
                   results_run(&gan, step, (Draws){.generate = true}, &results, &error),
               error);
     gan_close(&gan);

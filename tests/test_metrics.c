@@ -115,8 +115,8 @@ END_TEST
 
 static Statistics measured(Images images, int threads) {
     Error error;
-    Statistics statistics = {0};
-    ASSERT_OK(statistics_add(&statistics, &images, NULL, threads, &error), error);
+    Statistics statistics = {};
+    ASSERT_OK(statistics_add(&statistics, &images, nullptr, threads, &error), error);
     free((void *)images.bytes);
     return statistics;
 }

@@ -72,7 +72,7 @@ START_TEST(parameter_counts_are_the_published_networks) {
     settings.batch = 1;
     Tape *tape = new_tape(DTYPE_F32, "auto", 1);
     Gan gan;
-    ASSERT_OK(gan_open(&gan, &settings, tape, NULL, GAN_OUTLINE, &error), error);
+    ASSERT_OK(gan_open(&gan, &settings, tape, nullptr, GAN_OUTLINE, &error), error);
     Objective step = objective_record(&gan, STEP_G, 0, &(Draws){.generate = true, .scope = ""});
     ck_assert_int_eq(count_parameters(&step.g), PUBLISHED[_i].g);
     ck_assert_int_eq(count_parameters(&step.d), PUBLISHED[_i].d);
@@ -90,7 +90,7 @@ static const char *const *joined(const char **all, const char *const *first,
         all[count++] = *first;
     for (; *second; second++)
         all[count++] = *second;
-    all[count] = NULL;
+    all[count] = nullptr;
     return all;
 }
 
@@ -103,8 +103,8 @@ START_TEST(threads_and_resuming_change_no_bit) {
     ASSERT_RUNS(
         train_tiny("b", joined(all, RECIPES[_i], LIST("iters", "3", "threads", "3")), &error),
         error);
-    ASSERT_RUNS(nicegan_train(LIST("resume", scratch("b"), "iters", "9", "threads", "2"), NULL,
-                              NULL, &error),
+    ASSERT_RUNS(nicegan_train(LIST("resume", scratch("b"), "iters", "9", "threads", "2"), nullptr,
+                              nullptr, &error),
                 error);
     assert_runs_are_equal(9);
 }
@@ -147,7 +147,7 @@ START_TEST(orthogonal_weights_are_orthonormal) {
     Error error;
     TestRandom random = {_i};
     long rows = test_random_between(&random, 1, 90), columns = test_random_between(&random, 1, 90);
-    TensorSet set = {0};
+    TensorSet set = {};
     Tensor *w = tensor_set_add(&set, "w", DTYPE_F32, SHAPE(rows, columns), &error);
     ASSERT_OK(w && init_fill(w, (Init){INIT_ORTHOGONAL, 1}, _i, &(Workers){.threads = 1}, &error),
               error);
@@ -263,7 +263,7 @@ START_TEST(a_plan_counts_the_inputs_but_draws_none) {
     Tape *tape = new_tape(DTYPE_F32, "auto", 1);
     Gan gan;
     Cost cost;
-    ASSERT_OK(gan_open(&gan, &settings, tape, NULL, GAN_OUTLINE, &error), error);
+    ASSERT_OK(gan_open(&gan, &settings, tape, nullptr, GAN_OUTLINE, &error), error);
     tape_reset(tape);
     float *z = tape_constant(tape, SHAPE(500, 128), 7)->data; /* where each step's z will lie */
     ASSERT_OK(iteration_cost(&gan, &cost, &error), error);
@@ -320,7 +320,7 @@ START_TEST(first_values_are_the_published_ones) {
     settings.noise_blocks.last = 3;
     Tape *tape = new_tape(DTYPE_F32, "auto", 1);
     Gan gan;
-    ASSERT_OK(gan_open(&gan, &settings, tape, NULL, GAN_FOR_STEP, &error), error);
+    ASSERT_OK(gan_open(&gan, &settings, tape, nullptr, GAN_FOR_STEP, &error), error);
     for (long row = 0; row < COUNT_OF(FIRST_VALUES); row++) {
         if (FIRST_VALUES[row].network != _i)
             continue;
@@ -352,7 +352,7 @@ START_TEST(recording_can_fail_at_any_node) {
     Gan gan;
     Draws draws = {.generate = true, .scope = "", .unfilled = true};
     long stride = getenv("NICEGAN_EVERY_FAULT") ? 1 : 37;
-    ASSERT_OK(gan_open(&gan, &settings, tape, NULL, GAN_OUTLINE, &error), error);
+    ASSERT_OK(gan_open(&gan, &settings, tape, nullptr, GAN_OUTLINE, &error), error);
     for (StepKind kind = 0; kind < STEP_KINDS; kind++)
         for (long node = 0, count = 1; node < count && step_interval(&settings, kind);
              node += stride) {

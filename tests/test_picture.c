@@ -14,7 +14,7 @@ static uint8_t *read_png(const char *path, long width, long height) {
     ck_assert_int_eq(png.height, height);
     ck_assert_uint_eq(png.format, PNG_FORMAT_RGB);
     uint8_t *pixels = malloc(width * height * 3);
-    ASSERT_OK(png_image_finish_read(&png, NULL, pixels, 0, NULL), png);
+    ASSERT_OK(png_image_finish_read(&png, nullptr, pixels, 0, nullptr), png);
     return pixels;
 }
 
@@ -56,14 +56,15 @@ END_TEST
 
 START_TEST(a_sheet_too_large_for_png_is_refused) {
     Error error;
-    ASSERT_REFUSED(picture_write_sheet(scratch("a.png"), NULL, 1000000, 32, _i ? 1000 : 1, &error),
-                   error, "too large");
+    ASSERT_REFUSED(
+        picture_write_sheet(scratch("a.png"), nullptr, 1000000, 32, _i ? 1000 : 1, &error), error,
+        "too large");
 }
 END_TEST
 
 START_TEST(a_full_disk_leaves_the_old_picture) {
     uint8_t image[64 * 64 * 3];
-    test_random_fill(&(TestRandom){0}, image, sizeof image);
+    test_random_fill(&(TestRandom){}, image, sizeof image);
     Error error;
     const char *path = scratch("a.png");
     ASSERT_OK(picture_write(path, image, 2, &error), error);
@@ -80,7 +81,7 @@ START_TEST(threads_write_into_one_folder) {
     enum { COUNT = 64 };
     const char *paths[COUNT];
     uint8_t images[COUNT][4 * 4 * 3];
-    test_random_fill(&(TestRandom){0}, images, sizeof images);
+    test_random_fill(&(TestRandom){}, images, sizeof images);
     for (int i = 0; i < COUNT; i++) {
         char name[32];
         snprintf(name, sizeof name, "%d.png", i);
@@ -89,7 +90,7 @@ START_TEST(threads_write_into_one_folder) {
     int written = 0;
 #pragma omp parallel for num_threads(4) reduction(+ : written)
     for (int i = 0; i < COUNT; i++)
-        written += picture_write(paths[i], images[i], 4, &(Error){0});
+        written += picture_write(paths[i], images[i], 4, &(Error){});
     ck_assert_int_eq(written, COUNT);
     ck_assert_int_eq(count_folder_entries(scratch("")), COUNT);
     for (int i = 0; i < COUNT; i++) {

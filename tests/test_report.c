@@ -42,7 +42,7 @@ static double run_d(Gan *gan, Tensor *image, long label, double *features) {
     tape_reset(gan->tape);
     Network d = gan_network(gan, "D");
     const Model *model = model_of(d.shape);
-    Node *f = tape_keep(model->features(&d, op_channels_last(tape_copy(d.tape, image)), NULL));
+    Node *f = tape_keep(model->features(&d, op_channels_last(tape_copy(d.tape, image)), nullptr));
     Node *labels = one_hot(d.tape, &(Tensor){"", DTYPE_I64, SHAPE(1), &label}, d.shape->classes);
     Node *score = tape_keep(model->head(&d, f, labels));
     ASSERT_OK(tape_run(d.tape, &error), error);
@@ -55,7 +55,7 @@ static double run_d(Gan *gan, Tensor *image, long label, double *features) {
  * hinge, so below 1 it falls as the score rises, by 1 / batch. */
 START_TEST(the_gradients_match_finite_differences) {
     enum { PIXELS = 3 * 32 * 32, WIDTH = 2, BATCH = 4 };
-    static const double STEP = 1e-7;
+    static constexpr double STEP = 1e-7;
     Error error;
     write_cifar_folder(scratch("data"), 1, 10);
     Dataset data = read_data(scratch("data"), 0);
@@ -65,11 +65,11 @@ START_TEST(the_gradients_match_finite_differences) {
     Tape *fast = new_tape(DTYPE_F32, "auto", 1), *exact = new_tape(DTYPE_F64, "plain", 1);
     Gan gan, wide;
     nicegan_diagnostics found;
-    ASSERT_OK(gan_open(&gan, &settings, fast, NULL, GAN_WHOLE, &error), error);
+    ASSERT_OK(gan_open(&gan, &settings, fast, nullptr, GAN_WHOLE, &error), error);
     /* A bias that puts the score below the hinge. */
     tensor_put(tensor_set_find(&gan.state, "D.linear.bias"), 0, -1000);
     ASSERT_OK(gan_open(&wide, &settings, exact, &gan.state, GAN_WHOLE, &error) &&
-                  diagnostics_measure(&gan, &data, &(Dataset){0}, 600, &found, &error),
+                  diagnostics_measure(&gan, &data, &(Dataset){}, 600, &found, &error),
               error);
 
     double pixels[PIXELS], f[WIDTH], moved[WIDTH], by_score = 0, by_features = 0;
@@ -127,7 +127,7 @@ static int remember(const nicegan_run *run, const nicegan_progress *progress, vo
 /* The rate is high enough for the score to rise as well as fall. */
 START_TEST(the_best_checkpoint_scores_what_the_log_says) {
     Error error;
-    Seen seen = {0};
+    Seen seen = {};
     write_cifar_folder(scratch("data"), 12, 10);
     ASSERT_RUNS(
         nicegan_train(LIST("data", scratch("data"), "out", scratch("a"), "width", "3", "batch", "4",
@@ -137,8 +137,8 @@ START_TEST(the_best_checkpoint_scores_what_the_log_says) {
     ck_assert_int_lt(seen.lowest_at, 6);
     nicegan_scores again;
     ASSERT_RUNS(nicegan_eval(scratch("a/best.safetensors"), scratch("data"),
-                             LIST("count", "4", "subset", "9", "threads", "1"), NULL, NULL, &again,
-                             &error),
+                             LIST("count", "4", "subset", "9", "threads", "1"), nullptr, nullptr,
+                             &again, &error),
                 error);
     ck_assert_double_eq(again.swd, seen.lowest);
     ck_assert(seen.scores.count_a == 4 && seen.scores.count_b == 9);
@@ -166,7 +166,7 @@ END_TEST
 static long default_interval(const char *folder, const char *threads, const char *minutes,
                              const char *batch) {
     Error error;
-    Seen seen = {0};
+    Seen seen = {};
     ASSERT_RUNS(
         nicegan_train(LIST("data", scratch("data"), "out", scratch(folder), "width", "8", "iters",
                            "0", "threads", threads, "minutes", minutes, "batch", batch),
@@ -202,9 +202,9 @@ START_TEST(held_out_images_are_outside_the_subset) {
         snprintf(name, sizeof name, "photos/%d.png", seen.pixels[i * 3072]);
         write_text_file(scratch(name), "no longer an image");
     }
-    ASSERT_OK(held_out_read(&request, &seen, NULL, _i ? 3 : 100, &unseen, &error), error);
+    ASSERT_OK(held_out_read(&request, &seen, nullptr, _i ? 3 : 100, &unseen, &error), error);
     ck_assert_int_eq(unseen.count, _i ? 3 : ALL - TAKEN);
-    int uses[ALL] = {0};
+    int uses[ALL] = {};
     for (long i = 0; i < seen.count + unseen.count; i++)
         ck_assert_int_eq(
             uses[i < TAKEN ? seen.pixels[i * 3072] : unseen.pixels[(i - TAKEN) * 3072]]++, 0);
@@ -293,7 +293,7 @@ START_TEST(the_page_is_bounded_and_survives_damage) {
     static uint8_t noise[3 * SIDE * SIDE];
     test_random_fill(&(TestRandom){1}, noise, sizeof noise);
     ASSERT_OK(picture_write(scratch("a/samples/030000.png"), noise, SIDE, &error), error);
-    ASSERT_RUNS(nicegan_report(LIST(scratch("a")), NULL, &error), error);
+    ASSERT_RUNS(nicegan_report(LIST(scratch("a")), nullptr, &error), error);
     const char *page = scratch("a/report.html");
     ck_assert_int_eq(count_in_file(page, "<img"), 5);
     assert_file_contains(page, "15000 cannot be read");
@@ -329,7 +329,7 @@ START_TEST(runs_are_overlaid) {
 END_TEST
 
 START_TEST(a_log_that_cannot_be_read_is_not_cut) {
-    Log log = {0};
+    Log log = {};
     Error error;
     double seconds = 0;
     write_text_file(scratch("log.jsonl"), "{\"iteration\": 1, \"seconds\": 2}\n");

@@ -21,7 +21,7 @@ static const char *write_by_hand(const char *header, size_t data_size) {
 }
 
 static void assert_refused(const char *path, const char *cause) {
-    TensorSet set = {0};
+    TensorSet set = {};
     Error error;
     ASSERT_REFUSED(safetensors_read(path, &set, &error), error, cause);
     ASSERT_CONTAINS(error.message, path);
@@ -30,7 +30,7 @@ static void assert_refused(const char *path, const char *cause) {
 
 static TensorSet random_set(uint64_t seed, long count) {
     TestRandom random = {seed};
-    TensorSet set = {0};
+    TensorSet set = {};
     Error error;
     for (long i = 0; i < count; i++) {
         char name[64];
@@ -49,7 +49,7 @@ static TensorSet random_set(uint64_t seed, long count) {
 static void assert_same_tensor(const Tensor *got, const Tensor *want) {
     ck_assert_str_eq(got->name, want->name);
     ck_assert(got->dtype == want->dtype && shape_equal(got->shape, want->shape));
-    ck_assert_mem_eq(got->data, want->data, tensor_bytes(want));
+    ck_assert(memcmp(got->data, want->data, tensor_bytes(want)) == 0);
 }
 
 /* Widest first, and otherwise in the order of adding. */
@@ -63,7 +63,7 @@ static void assert_same_tensors(const TensorSet *got, const TensorSet *want) {
 }
 
 START_TEST(any_set_survives_a_round_trip) {
-    TensorSet set = random_set(_i, 3L * _i), back = {0};
+    TensorSet set = random_set(_i, 3L * _i), back = {};
     Error error;
     ASSERT_OK(safetensors_write(scratch("a"), &set, &error), error);
     ASSERT_OK(safetensors_read(scratch("a"), &back, &error), error);
@@ -79,7 +79,7 @@ START_TEST(any_set_survives_a_round_trip) {
 END_TEST
 
 START_TEST(written_bytes_are_padded_and_aligned) {
-    TensorSet set = {0};
+    TensorSet set = {};
     Error error;
     uint8_t bytes[] = {1, 2, 3, 4, 5, 6, 7};
     tensor_set_add_copy(&set, "u", &(Tensor){"", DTYPE_U8, SHAPE(1, 3), bytes + 4}, &error);
@@ -101,7 +101,7 @@ END_TEST
 START_TEST(another_writers_file_is_read_in_data_order) {
     const char *header = "{'late': {'data_offsets': [1, 3], 'shape': [], 'dtype': 'F16'},"
                          "'__metadata__': null," U8("empty", "0", 1, 1) "," U8("a", "1", 0, 1) "}";
-    TensorSet set = {0};
+    TensorSet set = {};
     Error error;
     ASSERT_OK(safetensors_read(write_by_hand(header, 3), &set, &error), error);
     ck_assert_int_eq(set.count, 3);
@@ -162,7 +162,7 @@ START_TEST(other_kinds_of_file_are_refused) {
     assert_refused(path, "is empty");
     write_text_file(path, "\xff\xff\xff\xff\xff\xff\xff\xff{}");
     assert_refused(path, "header is too large");
-    char nested[100000] = {0};
+    char nested[100000] = {};
     memset(nested, '[', sizeof nested - 1);
     assert_refused(write_by_hand(nested, 0), "not valid JSON");
 }
@@ -186,10 +186,10 @@ START_TEST(the_tensor_limit_is_exact_both_ways) {
     const char *empty = "{'dtype':'U8','shape':[0],'data_offsets':[0,0]}";
     assert_refused(write_many_keys("{", SAFETENSORS_MAX_TENSORS + 1, "0", "}"), "are too many");
     const char *path = write_many_keys("{", SAFETENSORS_MAX_TENSORS, empty, "}");
-    TensorSet set = {0};
+    TensorSet set = {};
     Error error;
     ASSERT_OK(safetensors_read(path, &set, &error), error);
-    ASSERT_OK(tensor_set_add(&set, "more", DTYPE_U8, SCALAR, &error) != NULL, error);
+    ASSERT_OK(tensor_set_add(&set, "more", DTYPE_U8, SCALAR, &error) != nullptr, error);
     ASSERT_REFUSED(safetensors_write(path, &set, &error), error, "tensors are too many");
     tensor_set_free(&set);
 }
@@ -200,7 +200,7 @@ START_TEST(the_metadata_limit_is_exact_both_ways) {
     assert_refused(write_many_keys(opening, SAFETENSORS_MAX_METADATA + 1, "''", "}}"),
                    "are too many");
     const char *path = write_many_keys(opening, SAFETENSORS_MAX_METADATA, "''", "}}");
-    TensorSet set = {0};
+    TensorSet set = {};
     Error error;
     ASSERT_OK(safetensors_read(path, &set, &error), error);
     ASSERT_OK(tensor_set_put_metadata(&set, "more", "", &error), error);
@@ -210,7 +210,7 @@ START_TEST(the_metadata_limit_is_exact_both_ways) {
 END_TEST
 
 START_TEST(what_could_not_be_read_back_is_not_written) {
-    TensorSet set = {0};
+    TensorSet set = {};
     Error error;
     const char *path = scratch("a");
     char *huge = memory_format(&error, "%*s", SAFETENSORS_MAX_HEADER, "");
@@ -252,7 +252,7 @@ END_TEST
 /* Refused as bad input, or read with every byte of the data accounted for. */
 static void assert_handled(Bytes file) {
     FILE *stream = fmemopen(file.data, file.size, "rb");
-    TensorSet set = {0};
+    TensorSet set = {};
     Error error;
     if (safetensors_read_stream(stream, (long)file.size, &set, &error)) {
         uint64_t accounted;

@@ -10,7 +10,7 @@
 
 static void train_first(void) {
     Error error;
-    ASSERT_RUNS(train_tiny("run", NULL, &error), error);
+    ASSERT_RUNS(train_tiny("run", nullptr, &error), error);
 }
 
 static void sample(const char *out, const char *count, const char *seed, const char *name,
@@ -33,7 +33,7 @@ static int distance(const char *a, const char *b) {
         png_image image = {.version = PNG_IMAGE_VERSION};
         ck_assert(png_image_begin_read_from_file(&image, scratch(i ? b : a)));
         ck_assert_uint_eq(PNG_IMAGE_SIZE(image), sizeof pixels[i]);
-        ck_assert(png_image_finish_read(&image, NULL, pixels[i], 0, NULL));
+        ck_assert(png_image_finish_read(&image, nullptr, pixels[i], 0, nullptr));
     }
     long largest = 0;
     for (size_t i = 0; i < sizeof pixels[0]; i++)
@@ -73,7 +73,7 @@ END_TEST
 
 START_TEST(an_interpolation_joins_one_seed_to_the_next) {
     train_first();
-    sample("ends", "2", "6", NULL, NULL);
+    sample("ends", "2", "6", nullptr, nullptr);
     sample("path", "1", "6", "interpolate", "5");
     /* A frame is at another row of its block than the seed alone, and BLAS may round it
      * differently. */
@@ -85,7 +85,7 @@ END_TEST
 
 START_TEST(sheets_have_their_layouts) {
     train_first();
-    sample("grid.PNG", "20", "0", NULL, NULL);
+    sample("grid.PNG", "20", "0", nullptr, nullptr);
     sample("paths.png", "2", "0", "interpolate", "6");
     sample("near.png", "2", "0", "nearest", "3");
     ck_assert_double_eq_tol(aspect_of("grid.PNG"), 5, 0.2);

@@ -68,11 +68,11 @@ END_TEST
 /* A piece's result, gradients, and the gradients of their squares. */
 static TensorSet run_piece(const Piece *piece, Dtype dtype, const char *kernels) {
     Error error;
-    Settings settings = settings_with((const char *[]){"width", "19", "beta", "0.3", NULL});
+    Settings settings = settings_with((const char *[]){"width", "19", "beta", "0.3", nullptr});
     Tape *tape = new_tape(dtype, kernels, 2);
     Fixture fixture;
-    fixture_open(&fixture, &settings, tape, NULL);
-    NodeList all = {0};
+    fixture_open(&fixture, &settings, tape, nullptr);
+    NodeList all = {};
     Node *y = node_list_add(&all, "y", fixture_record(&fixture, piece));
     y = op_linear(y, 0.25, 0); /* where tanh saturates, its float32 slope is all rounding */
     y = op_dot(op_tanh(y), draw_normal(&fixture.draws, tape, "dy", y->shape));
@@ -85,7 +85,7 @@ static TensorSet run_piece(const Piece *piece, Dtype dtype, const char *kernels)
         }
     }
     node_list_keep(&all);
-    TensorSet results = {0};
+    TensorSet results = {};
     ASSERT_OK(tape_run(tape, &error) && results_add(&results, "", &all, &error), error);
     fixture_close(&fixture);
     tape_free(tape);
@@ -94,12 +94,12 @@ static TensorSet run_piece(const Piece *piece, Dtype dtype, const char *kernels)
 
 static void expect_same_as_reference(const Piece *piece) {
     TensorSet want = run_piece(piece, DTYPE_F64, "plain");
-    const Backend *backend = NULL;
+    const Backend *backend = nullptr;
     for (int index = 1; (backend = backend_at(index)); index++) {
         if (!backend->runs_here())
             continue;
         TensorSet got = run_piece(piece, DTYPE_F32, backend->name);
-        double gaps[3] = {0}, sizes[3] = {0}; /* for each order */
+        double gaps[3] = {}, sizes[3] = {}; /* for each order */
         for (long i = 0; i < want.count; i++)
             for (long j = 0; j < shape_count(want.tensors[i]->shape); j++) {
                 int order = i ? want.tensors[i]->name[0] - '0' : 0;
@@ -141,7 +141,7 @@ START_TEST(normals_are_normal_and_streams_are_independent) {
     for (int i = 0; i < 4; i++)
         random_fill_normal(streams[i], 1, &(Tensor){"", DTYPE_F64, SHAPE(COUNT), values[i]},
                            &(Workers){.threads = 1 + i});
-    double moments[5] = {0}, products[4] = {0}, unit = 1 / sqrt(COUNT);
+    double moments[5] = {}, products[4] = {}, unit = 1 / sqrt(COUNT);
     for (long i = 0; i < COUNT; i++) {
         for (int power = 1; power <= 4; power++)
             moments[power] += pow(values[0][i], power) / COUNT;
@@ -157,13 +157,12 @@ START_TEST(normals_are_normal_and_streams_are_independent) {
 }
 END_TEST
 
-static void count_visit(const void *visits, long index, void *scratch) {
-    (void)scratch;
+static void count_visit(const void *visits, long index, [[maybe_unused]] void *scratch) {
     (*(int *const *)visits)[index]++;
 }
 
 static void run_many_jobs(void *workers) {
-    int visits[300] = {0}, *job = visits;
+    int visits[300] = {}, *job = visits;
     for (long count = 0; count <= 300; count++)
         parallel_for(workers, count_visit, &job, count, 1L << count % 16);
     long wrong = 0;

@@ -57,7 +57,8 @@ static nicegan_dense scalar_network(nicegan_activation activation) {
     static const double W[] = {1, 0.5, -0.25, -0.5, 0.75, 0.5}, V[] = {1, -2}, ONE[] = {1};
     static const double REAL[] = {0.5, -1, 2}, FAKE[] = {1, 0.25, -0.75};
     static const nicegan_matrix WEIGHTS[] = {{2, 3, W}, {1, 2, V}};
-    return (nicegan_dense){2, WEIGHTS, NULL, ONE, activation, {1, 3, REAL}, .fake = {1, 3, FAKE}};
+    return (nicegan_dense){
+        2, WEIGHTS, nullptr, ONE, activation, {1, 3, REAL}, .fake = {1, 3, FAKE}};
 }
 
 START_TEST(the_tanh_example_has_its_known_values_and_orders) {
@@ -66,7 +67,7 @@ START_TEST(the_tanh_example_has_its_known_values_and_orders) {
     static const double SLIDES[] = {-4.383e-3, -2.827e-4, -1.781e-5};
     static const double FULL[] = {1.904e-4, 3.102e-6, 4.900e-8};
     nicegan_dense network = scalar_network(NICEGAN_TANH);
-    Rows rows = {0};
+    Rows rows = {};
     run_dense(&network, WITH("plot", scratch("error.svg"), "draws", "4096"), &rows);
     assert_close("S1", find_row(&rows, "consistency|S1 real")->value.value, 7.750322760481361);
     assert_close("S2", find_row(&rows, "consistency|S2 real")->value.value, 0.2971846912392418);
@@ -97,8 +98,8 @@ END_TEST
 START_TEST(the_formulas_are_exact_for_a_quadratic) {
     const double w[] = {1, 1, 1, -1}, v[] = {0.25, -0.25}, a[] = {1, 1}, beta = 0.5;
     const nicegan_matrix weights[] = {{2, 2, w}, {1, 2, v}};
-    nicegan_dense network = {2 - _i, weights + _i, NULL, w, NICEGAN_SQUARE, .seen = {1, 2, a}};
-    Rows rows = {0};
+    nicegan_dense network = {2 - _i, weights + _i, nullptr, w, NICEGAN_SQUARE, .seen = {1, 2, a}};
+    Rows rows = {};
     run_dense(&network, WITH("beta", "0.5"), &rows);
     double expected = _i ? 2 * beta * beta / 8 : 4 * beta * beta + 2 * pow(beta, 4);
     static const char *const KEYS[] = {"consistency|slides real", "consistency|full real",
@@ -115,8 +116,8 @@ END_TEST
 START_TEST(the_part_that_a_relu_expansion_misses_is_reported) {
     const double w[] = {1, -1}, one[] = {1}, a[] = {1, 0.9};
     const nicegan_matrix weights[] = {{1, 2, w}, {1, 1, one}};
-    nicegan_dense network = {2, weights, NULL, one, NICEGAN_RELU, .seen = {1, 2, a}};
-    Rows rows = {0};
+    nicegan_dense network = {2, weights, nullptr, one, NICEGAN_RELU, .seen = {1, 2, a}};
+    Rows rows = {};
     run_dense(&network, WITH("beta", "0.2"), &rows);
     double deviation = 0.2 * hypot(1, 0.9), t = 0.1 / deviation;
     double mean = 0.1 * erfc(-t / M_SQRT2) / 2 + deviation * exp(-t * t / 2) / sqrt(2 * M_PI);
@@ -127,13 +128,14 @@ START_TEST(the_part_that_a_relu_expansion_misses_is_reported) {
 
     network.seen.values = (const double[]){1, 1}; /* on the kink, where S1 does not exist */
     Error error;
-    ck_assert_int_eq(nicegan_theory_dense(&network, NULL, NULL, NULL, &error), NICEGAN_DIFFERENT);
+    ck_assert_int_eq(nicegan_theory_dense(&network, nullptr, nullptr, nullptr, &error),
+                     NICEGAN_DIFFERENT);
 }
 END_TEST
 
 static const Tensor *golden_tensor(const TensorSet *golden, const char *name) {
     const Tensor *tensor = tensor_set_find(golden, name);
-    ck_assert_msg(tensor != NULL, "there is no golden '%s'", name);
+    ck_assert_msg(tensor != nullptr, "there is no golden '%s'", name);
     return tensor;
 }
 
@@ -186,7 +188,7 @@ START_TEST(a_dense_network_matches_pytorch) {
     TensorSet golden = read_tensors(GOLDEN);
     DenseArrays arrays;
     nicegan_dense network = golden_network(&golden, _i, &arrays);
-    Rows rows = {0};
+    Rows rows = {};
     run_dense(&network, WITH(GOLDEN_OPTIONS, "images", "2", "draws", "2000"), &rows);
     ck_assert_int_eq(compare_with_golden(&golden, NAMES[_i], &rows), _i == NICEGAN_RELU ? 38 : 46);
     const nicegan_row *bound = find_row(&rows, "rademacher|bound");
@@ -204,7 +206,7 @@ static Points golden_points(const TensorSet *golden, const char *name) {
 START_TEST(a_biggan_discriminator_matches_pytorch) {
     static const char *const NAMES[] = {"one site", "all sites", "all sites, relu"};
     TensorSet golden = read_tensors(GOLDEN);
-    Rows rows = {0};
+    Rows rows = {};
     Study study;
     Error error;
     ASSERT_OK(study_open(&study,
@@ -226,7 +228,7 @@ START_TEST(a_biggan_discriminator_matches_pytorch) {
         d.subject.fake = golden_points(&golden, "fake");
     study_begin(&study, NAMES[_i], &d.subject);
     bool done = _i ? study_taylor(&study, &d.subject, true, &error)
-                   : study_network(&study, &d.subject, NULL, &error);
+                   : study_network(&study, &d.subject, nullptr, &error);
     ASSERT_RUNS(study_finish(&study, done, &error), error);
     ck_assert_int_eq(compare_with_golden(&golden, NAMES[_i], &rows), _i ? 7 : 72);
     discriminator_close(&d);
@@ -267,7 +269,7 @@ START_TEST(the_fit_to_signs_reaches_the_known_maximum) {
     Study study;
     Dense dense;
     Error error;
-    open_dense(&study, &dense, &network, &(Rows){0});
+    open_dense(&study, &dense, &network, &(Rows){});
     for (int start = 0; start < 8; start++) {
         double best = 0;
         ASSERT_OK(sign_fit(&dense.subject, &network, &norms, signs,
@@ -308,7 +310,7 @@ START_TEST(the_controller_matches_pytorch_and_its_closed_form) {
     const char *const *options =
         WITH("beta", "0.1", "dbeta", "0.03", "beta-max", "0.2", "eta", "0.25", "r", series);
     double betas[COUNT];
-    Rows rows = {0};
+    Rows rows = {};
     Study study;
     Error error;
     ASSERT_RUNS(nicegan_controller(r->data, COUNT, options, betas, &error), error);
@@ -332,12 +334,12 @@ START_TEST(estimates_scatter_as_their_error_bars_say) {
         values[i] = 0.8 * test_random_uniform(&random);
     const nicegan_matrix weights[] = {{HIDDEN, INPUTS, values},
                                       {FEATURES, HIDDEN, values + HIDDEN * INPUTS}};
-    nicegan_dense network = {2,      weights,      NULL,
+    nicegan_dense network = {2,      weights,      nullptr,
                              values, NICEGAN_TANH, .seen = {1, INPUTS, values + 7}};
     Study study;
     Dense dense;
     Error error;
-    open_dense(&study, &dense, &network, &(Rows){0});
+    open_dense(&study, &dense, &network, &(Rows){});
     Terms exact;
     ASSERT_OK(terms_compute(&dense.subject, dense.subject.seen, &exact, &error), error);
     ck_assert(exact.of[TERM_S2].error == 0 && exact.of[TERM_S3].error == 0);
@@ -345,7 +347,7 @@ START_TEST(estimates_scatter_as_their_error_bars_say) {
     dense.subject.draws = INPUTS * INPUTS - 1;
     for (dense.subject.seed = 0; dense.subject.seed < SEEDS; dense.subject.seed++) {
         Expansion got;
-        ASSERT_OK(expansion_measure(&dense.subject, dense.subject.seen, &(Betas){0}, &got, &error),
+        ASSERT_OK(expansion_measure(&dense.subject, dense.subject.seen, &(Betas){}, &got, &error),
                   error);
         for (int i = 0; i < 2 * TERM_COUNT; i++) {
             Estimate estimate = (i % 2 ? got.terms : got.measured).of[i / 2];
@@ -371,12 +373,12 @@ START_TEST(a_chance_failure_is_drawn_again) {
     Study study;
     Dense dense;
     Error error;
-    open_dense(&study, &dense, &network, &(Rows){0});
-    study.reporter = NULL;
+    open_dense(&study, &dense, &network, &(Rows){});
+    study.reporter = nullptr;
     study.options.standard_errors = 2.5;
     dense.subject.draws = 64;
     for (dense.subject.seed = 0; dense.subject.seed < 400; dense.subject.seed++) {
-        study.plot = (Plot){0};
+        study.plot = (Plot){};
         ASSERT_OK(study_taylor(&study, &dense.subject, false, &error), error);
     }
     ck_assert_int_lt(study.failures, 130);
@@ -404,7 +406,7 @@ START_TEST(a_planted_error_in_a_derivative_fails_its_check) {
     static const int ORDERS[] = {1, 2, 2, 3};
     bool sampled = _i >= 4;
     nicegan_dense network = scalar_network(NICEGAN_TANH);
-    Rows rows = {0};
+    Rows rows = {};
     Study study;
     Planted planted = {.order = ORDERS[_i % 4]};
     open_dense(&study, &planted.dense, &network, &rows);
@@ -443,7 +445,7 @@ START_TEST(the_callers_own_numbers_give_worked_results) {
                  10 * pow(5, 1.5));
     assert_close("the bound", nicegan_generalisation_bound(0.5, 3, 8, exp(-1), 0.25), 4.25);
     const double a[] = {1, 2, 3, 4}, y[] = {0, 1}, w[] = {2, -1};
-    Rows rows = {0};
+    Rows rows = {};
     Error error;
     ASSERT_RUNS(nicegan_theory_decay((nicegan_matrix){2, 2, a}, (nicegan_matrix){2, 1, y},
                                      (nicegan_matrix){1, 2, w}, WITH("beta", "0.5"), collect, &rows,
@@ -457,7 +459,7 @@ END_TEST
 
 #define ASSERT_BAD(call, part) ASSERT_STOPS(call, error, part)
 #define ASSERT_BAD_OPTIONS(part, ...)                                                              \
-    ASSERT_BAD(nicegan_theory(WITH(__VA_ARGS__), NULL, NULL, &error), part)
+    ASSERT_BAD(nicegan_theory(WITH(__VA_ARGS__), nullptr, nullptr, &error), part)
 
 START_TEST(bad_input_is_refused) {
     Error error;
@@ -474,14 +476,14 @@ START_TEST(bad_input_is_refused) {
     static const char *const CAUSES[] = {"layers", "head: the matrix is empty", "fake: 2 columns",
                                          "seen: a value is not finite", "weights: 3 columns"};
     bad[0].layers = 0;
-    bad[1].head = NULL;
+    bad[1].head = nullptr;
     bad[2].fake.columns = 2;
     bad[3].seen.values = (const double[]){1, NAN, 1};
     bad[4].weights = (const nicegan_matrix[]){good.weights[0], good.weights[0]};
     for (int i = 0; i < COUNT_OF(bad); i++)
-        ASSERT_BAD(nicegan_theory_dense(&bad[i], NULL, NULL, NULL, &error), CAUSES[i]);
-    ASSERT_BAD(nicegan_theory_decay(good.weights[0], good.weights[1], good.weights[0], NULL, NULL,
-                                    NULL, &error),
+        ASSERT_BAD(nicegan_theory_dense(&bad[i], nullptr, nullptr, nullptr, &error), CAUSES[i]);
+    ASSERT_BAD(nicegan_theory_decay(good.weights[0], good.weights[1], good.weights[0], nullptr,
+                                    nullptr, nullptr, &error),
                "1 targets for 2 rows");
 }
 END_TEST
@@ -505,7 +507,7 @@ static void run_checkpoint(const char *option, const char *value, Rows *rows) {
 
 START_TEST(a_checkpoint_passes_and_its_unseen_images_are_the_rest) {
     train_briefly(_i ? "softplus" : "relu", "8");
-    Rows rest = {0}, all = {0};
+    Rows rest = {}, all = {};
     run_checkpoint("seed", "0", &rest);
     run_checkpoint("held-out", scratch("data"), &all);
     assert_close("n", find_row(&rest, "rademacher|n")->value.value, 8);
@@ -522,7 +524,7 @@ END_TEST
 
 START_TEST(a_checkpoint_needs_its_own_data_and_a_noisy_site) {
     train_briefly("relu", "100%");
-    Rows rows = {0};
+    Rows rows = {};
     run_checkpoint("noise-blocks", "4", &rows);
     ck_assert_ptr_null(find_row(&rows, "generalisation|total")->method); /* nothing is unseen */
     write_cifar_file(scratch("other.bin"), 12, 10, 99);
@@ -538,7 +540,7 @@ END_TEST
 
 START_TEST(the_program_passes_its_own_examples) {
     ck_assert_int_eq(program_run(LIST("theory", "--json")), 0);
-    json_t *report = json_load_file(scratch("stdout"), 0, NULL), *rows = NULL;
+    json_t *report = json_load_file(scratch("stdout"), 0, nullptr), *rows = nullptr;
     int checks = 0, failures = 1;
     ck_assert_int_eq(json_unpack(report, "{s:i, s:i, s:o}", "checks", &checks, "failures",
                                  &failures, "rows", &rows),

@@ -9,8 +9,8 @@
 
 static nicegan_status resume(const char *folder, const char *name, const char *value,
                              Error *error) {
-    return nicegan_train(LIST("resume", scratch(folder), "threads", "1", name, value), NULL, NULL,
-                         error);
+    return nicegan_train(LIST("resume", scratch(folder), "threads", "1", name, value), nullptr,
+                         nullptr, error);
 }
 
 /* Large enough, in the first, for every kernel to split its work. */
@@ -30,8 +30,8 @@ START_TEST(threads_and_resuming_change_no_bit) {
                 error);
     ck_assert(
         !files_are_equal(scratch("a/checkpoint.safetensors"), scratch("b/checkpoint.safetensors")));
-    ASSERT_RUNS(nicegan_train(LIST("resume", scratch("b"), "iters", "12", "threads", "3"), NULL,
-                              NULL, &error),
+    ASSERT_RUNS(nicegan_train(LIST("resume", scratch("b"), "iters", "12", "threads", "3"), nullptr,
+                              nullptr, &error),
                 error);
     assert_runs_are_equal(12);
 }
@@ -117,7 +117,7 @@ END_TEST
 
 START_TEST(another_seed_gives_another_run) {
     Error error;
-    ASSERT_RUNS(train_tiny("a", NULL, &error), error);
+    ASSERT_RUNS(train_tiny("a", nullptr, &error), error);
     ASSERT_RUNS(train_tiny("b", LIST("seed", "1"), &error), error);
     TensorSet one = read_tensors(scratch("a/checkpoint.safetensors"));
     TensorSet other = read_tensors(scratch("b/checkpoint.safetensors"));
@@ -131,7 +131,7 @@ END_TEST
 START_TEST(rows_past_the_checkpoint_are_dropped) {
     Error error;
     ASSERT_RUNS(train_tiny("a", LIST("iters", "4"), &error), error);
-    ASSERT_RUNS(train_tiny("b", NULL, &error), error);
+    ASSERT_RUNS(train_tiny("b", nullptr, &error), error);
     Bytes longer = read_whole_file(scratch("a/log.jsonl"));
     write_whole_file(scratch("b/log.jsonl"), longer.data, longer.size - 9); /* and a torn one */
     free(longer.data);
@@ -142,9 +142,9 @@ END_TEST
 
 START_TEST(a_finished_run_is_left_alone) {
     Error error;
-    ASSERT_RUNS(train_tiny("a", NULL, &error), error);
-    ASSERT_RUNS(train_tiny("b", NULL, &error), error);
-    ASSERT_RUNS(resume("b", NULL, NULL, &error), error);
+    ASSERT_RUNS(train_tiny("a", nullptr, &error), error);
+    ASSERT_RUNS(train_tiny("b", nullptr, &error), error);
+    ASSERT_RUNS(resume("b", nullptr, nullptr, &error), error);
     ASSERT_RUNS(resume("b", "iters", "1", &error), error);
     ASSERT_STOPS(train_tiny("b", LIST("seed", "1"), &error), error, "already holds a run");
     assert_runs_are_equal(2);
@@ -153,26 +153,26 @@ END_TEST
 
 START_TEST(resuming_names_a_conflict) {
     Error error;
-    ASSERT_RUNS(train_tiny("a", NULL, &error), error);
+    ASSERT_RUNS(train_tiny("a", nullptr, &error), error);
     ASSERT_RUNS(resume("a", "lr-d", "5e-4", &error), error);
     ASSERT_STOPS(resume("a", "width", "6", &error), error,
                  "--width 6 conflicts with this run, which has 5");
     ASSERT_STOPS(resume("a", "subset", "3", &error), error, "--subset 3 conflicts");
     ASSERT_STOPS(resume("a", "out", scratch("b"), &error), error, "--out cannot differ");
-    ASSERT_STOPS(resume("data", NULL, NULL, &error), error, "needs a run's folder");
+    ASSERT_STOPS(resume("data", nullptr, nullptr, &error), error, "needs a run's folder");
 }
 END_TEST
 
 START_TEST(data_may_move_but_not_change) {
     Error error;
-    ASSERT_RUNS(train_tiny("a", NULL, &error), error);
+    ASSERT_RUNS(train_tiny("a", nullptr, &error), error);
     ck_assert_int_eq(rename(scratch("data"), scratch("moved")), 0);
     ASSERT_STOPS(resume("a", "iters", "3", &error), error, "--data can say where it is now");
     write_cifar_folder(scratch("data"), 24, 10);
     ASSERT_STOPS(resume("a", "iters", "3", &error), error,
                  "not the images that the run began with");
     ASSERT_RUNS(nicegan_train(LIST("resume", scratch("a"), "iters", "3", "data", scratch("moved")),
-                              NULL, NULL, &error),
+                              nullptr, nullptr, &error),
                 error);
     ASSERT_RUNS(resume("a", "iters", "4", &error), error);
 }
@@ -195,7 +195,7 @@ START_TEST(each_epoch_shows_every_image_once) {
     enum { SIZE = 2, LENGTH = 3 * SIZE * SIZE, MOST = 9 };
     Error error;
     TestRandom random = {_i};
-    long count = test_random_between(&random, 1, MOST), labels[MOST], seen[MOST] = {0};
+    long count = test_random_between(&random, 1, MOST), labels[MOST], seen[MOST] = {};
     uint8_t pixels[MOST * LENGTH];
     for (long i = 0; i < count * LENGTH; i++) {
         labels[i / LENGTH] = i / LENGTH;

@@ -30,7 +30,7 @@ START_TEST(a_damaged_file_is_read_or_refused) {
     const char *path = scratch("damaged.pth");
     for (size_t at = 0; at < file.size; at += 17) {
         Error error;
-        TensorSet set = {0};
+        TensorSet set = {};
         write_whole_file(path, file.data, at);
         ASSERT_REFUSED(weights_read(path, &set, &error), error, path);
         file.data[at] ^= 1 << at % 8;
@@ -48,8 +48,8 @@ END_TEST
 #define LEGACY(tensor)                                                                             \
     "N.N.N.ccollections\nOrderedDict\n]]U\1wa" tensor "aa\x85R.]U\1ka.\2\0\0\0\0\0\0\0xy"
 #define VIEW(offset, length, stride)                                                               \
-    "ctorch._utils\n_rebuild_tensor\n((U\7storagectorch\nByteStorage\nU\1kU\3cpuK\2NtQ" offset     \
-        length "\x85" stride "\x85tR"
+    "ctorch._utils\n_rebuild_tensor\n(("                                                           \
+    "U\7storagectorch\nByteStorage\nU\1kU\3cpuK\2NtQ" offset length "\x85" stride "\x85tR"
 #define READ(text, set, error) read_legacy(text, sizeof(text) - 1, set, error)
 
 static bool read_legacy(const char *bytes, long size, TensorSet *set, Error *error) {
@@ -62,7 +62,7 @@ static bool read_legacy(const char *bytes, long size, TensorSet *set, Error *err
 
 START_TEST(a_view_must_lie_in_its_storage) {
     Error error;
-    TensorSet set = {0};
+    TensorSet set = {};
     ASSERT_REFUSED(READ(LEGACY(VIEW("K\1", "K\2", "K\1")), &set, &error), error,
                    "'w' does not lie");
     ASSERT_REFUSED(READ(LEGACY(VIEW("K\0", "K\3", "K\0")), &set, &error), error,
@@ -77,7 +77,7 @@ END_TEST
 
 START_TEST(anything_but_tensors_is_refused) {
     Error error;
-    TensorSet set = {0};
+    TensorSet set = {};
     ASSERT_REFUSED(READ(LEGACY("cbuiltins\nprint\n)R"), &set, &error), error,
                    "'w' is not a tensor");
     assert_program_refuses(LIST("convert", "tests/metrics/nested.pth", "--out", scratch("out")),

@@ -20,7 +20,7 @@ static void pass_back(Node *node, const bool *depends, Node **total) {
     }
     if (!any || !node->op->backward)
         return;
-    Node *grads[MAX_INPUTS] = {NULL};
+    Node *grads[MAX_INPUTS] = {nullptr};
     node->tape->layer = node->layer;
     node->op->backward(node, total[node->index], wanted, grads);
     for (int i = 0; i < MAX_INPUTS; i++)
@@ -45,7 +45,7 @@ void tape_grad(Node *y, Node *const *wrt, long count, Node **grads) {
     }
     tape->layer = layer;
     for (long i = 0; i < count; i++) {
-        Node *grad = total ? total[wrt[i]->index] : NULL;
+        Node *grad = total ? total[wrt[i]->index] : nullptr;
         grads[i] = grad ? grad : tape_constant(tape, wrt[i]->shape, 0);
     }
 }

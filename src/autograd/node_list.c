@@ -36,7 +36,7 @@ void node_list_store(const NodeList *list, const TensorSet *set) {
 NodeList node_list_grad(Node *y, const NodeList *wrt) {
     NodeList grads = *wrt;
     if (!reserve(&grads, y->tape, wrt->count))
-        return (NodeList){0};
+        return (NodeList){};
     tape_grad(y, wrt->nodes, wrt->count, grads.nodes);
     return grads;
 }

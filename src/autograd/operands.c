@@ -17,8 +17,7 @@ void store_source(const Kernels *kernels, const Workers *workers, const Node *no
     kernels->store(workers, &source, node->data);
 }
 
-ScratchSize source_scratch(const Kernels *kernels, const Node *node) {
-    (void)kernels;
+ScratchSize source_scratch([[maybe_unused]] const Kernels *kernels, const Node *node) {
     Extent size = extent_of(node->in[0]->shape);
     return (ScratchSize){0, SOURCE_SCRATCH_ROWS * size.w * size.c *
                                 dtype_size(node->tape->backend->dtype)};

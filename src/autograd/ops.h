@@ -45,10 +45,10 @@ Node *op_log_sum_exp(Node *x); /* drops the axis */
 Node *op_matmul(Node *a, bool transpose_a, Node *b, bool transpose_b);
 
 /* ops_affine.c: act(x * scale[n, c] + shift[n, c]), with act(v) = v > 0 ? v : slope * v.
- * x is N x C or images. scale and shift are rows x C, or C, or NULL. Rows repeat as for op_add.
+ * x is N x C or images. scale and shift are rows x C, or C, or null. Rows repeat as for op_add.
  * With nothing to do, it gives x itself. */
-#define NO_ACTIVATION 1.0
-#define RELU 0.0
+constexpr double NO_ACTIVATION = 1.0;
+constexpr double RELU = 0.0;
 Node *op_affine(Node *x, Node *scale, Node *shift, double slope);
 Node *op_repeat_rows(Node *x, long rows); /* each of x's, in a row, until there are so many */
 
@@ -69,7 +69,7 @@ typedef struct {
 } Moments;
 Moments op_pixel_moments(Node *x); /* N x C each */
 
-/* ops_conv.c. weight is out x in x kernel x kernel, and bias is out or NULL. */
+/* ops_conv.c. weight is out x in x kernel x kernel, and bias is out or null. */
 Node *op_conv(Node *x, Node *weight, Node *bias, ConvForm form);
 Node *op_conv_weight_grad(Node *x, Node *dy, ConvForm form);
 

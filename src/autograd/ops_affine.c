@@ -16,7 +16,7 @@ static Source make_source(Shape shape, const Node *node, Node *const *operands) 
     const Node *x = operands[0], *scale = operands[1], *shift = operands[2];
     return (Source){.kind = SOURCE_AFFINE,
                     .size = size,
-                    .x = {x ? x->data : NULL, size.n / node->affine.x_rows},
+                    .x = {x ? x->data : nullptr, size.n / node->affine.x_rows},
                     .scale = {scale->data, size.n / rows_of(scale, size.c)},
                     .shift = {shift->data, size.n / rows_of(shift, size.c)},
                     .slope = node->affine.slope};
@@ -69,7 +69,7 @@ Node *op_affine(Node *x, Node *scale, Node *shift, double slope) {
 }
 
 Node *op_repeat_rows(Node *x, long rows) {
-    return rows == extent_of(x->shape).n ? x : affine(x, NULL, NULL, NO_ACTIVATION, rows);
+    return rows == extent_of(x->shape).n ? x : affine(x, nullptr, nullptr, NO_ACTIVATION, rows);
 }
 
 /* Sums N x C over the images that shared each row of `like`. */
@@ -90,12 +90,12 @@ typedef struct {
 
 static Parts unpack(Node *packed, const Node *grad) {
     if (!grad->affine.with_sums)
-        return (Parts){packed, NULL, NULL};
+        return (Parts){packed, nullptr, nullptr};
     Extent size = extent_of(grad->in[0]->shape);
     Shape x_shape = with_rows(grad->in[0]->shape, grad->affine.x_rows),
           sums = SHAPE(size.n, size.c);
     long x_count = shape_count(x_shape), count = shape_count(sums);
-    Parts parts = {op_reshape(op_slice(packed, 0, 0, x_count), x_shape), NULL, NULL};
+    Parts parts = {op_reshape(op_slice(packed, 0, 0, x_count), x_shape), nullptr, nullptr};
     parts.dscale = op_reshape(op_slice(packed, 0, x_count, count), sums);
     parts.dshift = op_reshape(op_slice(packed, 0, x_count + count, count), sums);
     return parts;
@@ -143,7 +143,7 @@ static Parts affine_grad(Node *g, Node *x, Node *scale, Node *shift, double slop
     Node *grad = tape_record(
         g->tape, true,
         (Node){.op = &AFFINE_GRAD,
-               .in = {g, reads_x ? x : NULL, scale, or_constant(shift, x, 0)},
+               .in = {g, reads_x ? x : nullptr, scale, or_constant(shift, x, 0)},
                .shape = with_sums ? SHAPE(shape_count(x->shape) + 2 * size.n * size.c) : x->shape,
                .affine = {slope, x_rows, with_sums}});
     return tape_failed(g->tape) ? (Parts){grad, grad, grad} : unpack(grad, grad);
@@ -155,7 +155,7 @@ static void backward_grad(Node *node, Node *cotangent, const bool *wanted, Node 
     Node *g = node->in[0], *x = node->in[1], *scale = node->in[2], *shift = node->in[3];
     long rows = extent_of(g->shape).n;
     Parts c = unpack(cotangent, node);
-    Node *along = affine(c.dx, scale, NULL, NO_ACTIVATION, rows), *masked = g;
+    Node *along = affine(c.dx, scale, nullptr, NO_ACTIVATION, rows), *masked = g;
     if (c.dscale)
         along = op_add(along, affine(x, c.dscale, c.dshift, NO_ACTIVATION, rows));
     if (node->affine.slope != NO_ACTIVATION) {
@@ -165,7 +165,7 @@ static void backward_grad(Node *node, Node *cotangent, const bool *wanted, Node 
     }
     grads[0] = along;
     if (wanted[1] && c.dscale)
-        grads[1] = affine_grad(masked, x, c.dscale, NULL, NO_ACTIVATION, false).dx;
+        grads[1] = affine_grad(masked, x, c.dscale, nullptr, NO_ACTIVATION, false).dx;
     if (wanted[2])
         grads[2] = fold_rows(op_pixel_sum(op_multiply(masked, c.dx)), scale);
 }
@@ -174,7 +174,8 @@ static void backward_affine(Node *node, Node *g, const bool *wanted, Node **grad
     Node *x = node->in[0], *scale = node->in[1], *shift = node->in[2];
     bool with_sums = wanted[1] || wanted[2];
     if (node->affine.slope == NO_ACTIVATION && !with_sums && shape_equal(x->shape, g->shape)) {
-        grads[0] = op_affine(g, scale, NULL, NO_ACTIVATION); /* a source: it need not be stored */
+        grads[0] =
+            op_affine(g, scale, nullptr, NO_ACTIVATION); /* a source: it need not be stored */
         return;
     }
     Parts parts = affine_grad(g, x, scale, shift, node->affine.slope, with_sums);

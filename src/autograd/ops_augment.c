@@ -22,8 +22,8 @@ static void forward_recolour(const Kernels *kernels, const Workers *workers, con
                             node->in[0]->data, node->data);
 }
 
-static void backward_recolour(Node *node, Node *g, const bool *wanted, Node **grads) {
-    (void)wanted;
+static void backward_recolour(Node *node, Node *g, [[maybe_unused]] const bool *wanted,
+                              Node **grads) {
     const ColourMap *maps = node->details;
     ColourMap *adjoints = per_image(node, sizeof *adjoints);
     for (long n = 0; adjoints && n < node_share(node).total; n++) {
@@ -53,8 +53,7 @@ static struct ShiftAxis shift_back(struct ShiftAxis axis) {
                               axis.hole_end + axis.shift};
 }
 
-static void backward_shift(Node *node, Node *g, const bool *wanted, Node **grads) {
-    (void)wanted;
+static void backward_shift(Node *node, Node *g, [[maybe_unused]] const bool *wanted, Node **grads) {
     const Shift *shifts = node->details;
     Shift *adjoints = per_image(node, sizeof *adjoints);
     for (long n = 0; adjoints && n < node_share(node).total; n++)
@@ -74,8 +73,7 @@ static void forward_warp(const Kernels *kernels, const Workers *workers, const N
     kernels->warp->warp(workers, node->details, node->in[0]->data, node->data);
 }
 
-static void backward_warp(Node *node, Node *g, const bool *wanted, Node **grads) {
-    (void)wanted;
+static void backward_warp(Node *node, Node *g, [[maybe_unused]] const bool *wanted, Node **grads) {
     Warp adjoint = *(const Warp *)node->details;
     adjoint.transposed = !adjoint.transposed;
     grads[0] = record_warp(g, adjoint);

@@ -8,7 +8,7 @@
 #include "autograd/tape.h"
 #include "kernels/warp.h"
 
-/* node_share(x).total zeroed entries, or NULL if the tape has failed. The ops accept that NULL. */
+/* node_share(x).total zeroed entries, or null if the tape has failed. The ops accept that null. */
 void *per_image(const Node *x, size_t size);
 
 Node *op_recolour(Node *x, const ColourMap *maps);

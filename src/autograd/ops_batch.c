@@ -4,15 +4,15 @@
 
 #include "autograd/ops.h"
 
-static void forward_sum_ranks(const Kernels *kernels, const Workers *workers, const Node *node) {
-    (void)kernels, (void)workers;
+static void forward_sum_ranks([[maybe_unused]] const Kernels *kernels,
+                              [[maybe_unused]] const Workers *workers, const Node *node) {
     Tensor sum = node_tensor(node);
     memcpy(sum.data, node->in[0]->data, tensor_bytes(&sum));
     group_sum(node->tape->group, &sum);
 }
 
-static void backward_sum_ranks(Node *node, Node *g, const bool *wanted, Node **grads) {
-    (void)node, (void)wanted;
+static void backward_sum_ranks([[maybe_unused]] Node *node, Node *g,
+                               [[maybe_unused]] const bool *wanted, Node **grads) {
     grads[0] = op_sum_ranks(g);
 }
 

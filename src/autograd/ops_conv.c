@@ -22,7 +22,7 @@ Conv conv_of(const Node *node) {
     return (Conv){.form = node->conv,
                   .x = source_of(node->in[0]),
                   .weight = node->in[1]->data,
-                  .bias = node->in[2] ? node->in[2]->data : NULL,
+                  .bias = node->in[2] ? node->in[2]->data : nullptr,
                   .size = extent_of(node->shape),
                   .y = node->data};
 }
@@ -51,7 +51,7 @@ static void backward_conv(Node *node, Node *g, const bool *wanted, Node **grads)
     if (wanted[1])
         grads[1] = op_conv_weight_grad(node->in[0], g, node->conv);
     if (wanted[0])
-        grads[0] = op_conv(g, node->in[1], NULL, conv_adjoint(node->conv));
+        grads[0] = op_conv(g, node->in[1], nullptr, conv_adjoint(node->conv));
 }
 
 static double multiplies(const Node *node, long outputs) {
@@ -105,9 +105,9 @@ static void forward_weight_grad(const Kernels *kernels, const Workers *workers, 
 
 static void backward_weight_grad(Node *node, Node *g, const bool *wanted, Node **grads) {
     if (wanted[0])
-        grads[0] = op_conv(node->in[1], g, NULL, conv_adjoint(node->conv));
+        grads[0] = op_conv(node->in[1], g, nullptr, conv_adjoint(node->conv));
     if (wanted[1])
-        grads[1] = op_conv(node->in[0], g, NULL, node->conv);
+        grads[1] = op_conv(node->in[0], g, nullptr, node->conv);
 }
 
 static const Op WEIGHT_GRAD = {.name = "conv_weight_grad",

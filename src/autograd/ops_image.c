@@ -53,11 +53,11 @@ Node *op_weigh_pixels(Node *x, Node *plane) {
 
 static void forward_pixel_sum(const Kernels *kernels, const Workers *workers, const Node *node) {
     Source x = source_of(node->in[0]);
-    kernels->moments(workers, &x, node->data, NULL);
+    kernels->moments(workers, &x, node->data, nullptr);
 }
 
-static void backward_pixel_sum(Node *node, Node *g, const bool *wanted, Node **grads) {
-    (void)wanted;
+static void backward_pixel_sum(Node *node, Node *g, [[maybe_unused]] const bool *wanted,
+                               Node **grads) {
     Extent size = extent_of(node->in[0]->shape);
     grads[0] = op_reshape(op_repeat(g, 1, size.h * size.w), node->in[0]->shape);
 }
@@ -82,8 +82,8 @@ static void forward_moments(const Kernels *kernels, const Workers *workers, cons
 }
 
 /* dx = g_sum + 2 g_spread (x - mean). */
-static void backward_moments(Node *node, Node *g, const bool *wanted, Node **grads) {
-    (void)wanted;
+static void backward_moments(Node *node, Node *g, [[maybe_unused]] const bool *wanted,
+                             Node **grads) {
     Extent size = extent_of(node->in[0]->shape);
     Node *mean = op_linear(op_slice(node, 0, 0, size.n), 1.0 / (double)(size.h * size.w), 0);
     Node *scale = op_linear(op_slice(g, 0, size.n, size.n), 2, 0);

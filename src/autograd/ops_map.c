@@ -4,7 +4,7 @@
 static void run_map(const Kernels *kernels, const Workers *workers, const Node *node,
                     MapFunction function) {
     kernels->map(workers, &(Map){function, node->map.p, node->map.q, node->in[0]->data,
-                                 node->in[1] ? node->in[1]->data : NULL, node->data,
+                                 node->in[1] ? node->in[1]->data : nullptr, node->data,
                                  shape_count(node->shape)});
 }
 
@@ -16,9 +16,9 @@ static void run_map(const Kernels *kernels, const Workers *workers, const Node *
 /* An op of one input, whose backward rule is the expression `gradient` in x, y and g. */
 #define UNARY_OP(OP, text, function, gradient)                                                     \
     MAP_FORWARD(forward_##OP, function)                                                            \
-    static void backward_##OP(Node *y, Node *g, const bool *wanted, Node **grads) {                \
-        Node *x = y->in[0];                                                                        \
-        (void)wanted, (void)x;                                                                     \
+    static void backward_##OP(Node *y, Node *g, [[maybe_unused]] const bool *wanted,               \
+                              Node **grads) {                                                      \
+        [[maybe_unused]] Node *x = y->in[0];                                                       \
         grads[0] = (gradient);                                                                     \
     }                                                                                              \
     static const Op OP = {.name = (text), .forward = forward_##OP, .backward = backward_##OP}
@@ -43,7 +43,7 @@ static void forward_add(const Kernels *kernels, const Workers *workers, const No
     const Node *first = node->in[0];
     Source b = source_of(node->in[1]);
     if (first->plan.fused == FUSE_INTO_SUM) {
-        first->op->forward_sum(kernels, workers, first, (Sum){&b, NULL, node->data});
+        first->op->forward_sum(kernels, workers, first, (Sum){&b, nullptr, node->data});
         return;
     }
     Source a = source_of(first);
@@ -55,8 +55,8 @@ static void forward_add(const Kernels *kernels, const Workers *workers, const No
         kernels->add(workers, &a, &b, node->data);
 }
 
-static void backward_add(Node *node, Node *g, const bool *wanted, Node **grads) {
-    (void)node, (void)wanted;
+static void backward_add([[maybe_unused]] Node *node, Node *g, [[maybe_unused]] const bool *wanted,
+                         Node **grads) {
     grads[0] = grads[1] = g;
 }
 
@@ -136,7 +136,8 @@ Node *op_linear(Node *x, double factor, double offset) {
 
 /* The chain ends at x^0, so that higher derivatives of x^2 stay finite at 0. */
 UNARY_OP(POWER, "power", MAP_POWER,
-         y->map.p == 0 ? NULL : op_multiply(g, op_linear(op_power(x, y->map.p - 1), y->map.p, 0)));
+         y->map.p == 0 ? nullptr
+                       : op_multiply(g, op_linear(op_power(x, y->map.p - 1), y->map.p, 0)));
 
 Node *op_power(Node *x, double exponent) {
     return unary(&POWER, x, exponent, 0);

@@ -9,8 +9,7 @@ static void forward_pool(const Kernels *kernels, const Workers *workers, const N
     kernels->pool(workers, &x, node->resample.smooth, node->resample.gain, node->data);
 }
 
-static void backward_pool(Node *node, Node *g, const bool *wanted, Node **grads) {
-    (void)wanted;
+static void backward_pool(Node *node, Node *g, [[maybe_unused]] const bool *wanted, Node **grads) {
     grads[0] = upsample(g, node->resample.gain, node->resample.smooth);
 }
 
@@ -37,8 +36,8 @@ static Source upsample_source(const Node *node) {
                     .smooth = node->resample.smooth};
 }
 
-static void backward_upsample(Node *node, Node *g, const bool *wanted, Node **grads) {
-    (void)wanted;
+static void backward_upsample(Node *node, Node *g, [[maybe_unused]] const bool *wanted,
+                              Node **grads) {
     grads[0] = pool(g, node->resample.gain, node->resample.smooth);
 }
 

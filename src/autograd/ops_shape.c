@@ -17,12 +17,13 @@ static Axis axis_of(Shape shape, int axis) {
 
 static Shape with_length(Shape shape, int axis, long length) {
     if (has_axis(shape, axis))
+        // NOLINTNEXTLINE(*ArrayBound): a rank is at most MAX_RANK
         shape.dim[axis] = length;
     return shape;
 }
 
-static void backward_reshape(Node *node, Node *g, const bool *wanted, Node **grads) {
-    (void)wanted;
+static void backward_reshape(Node *node, Node *g, [[maybe_unused]] const bool *wanted,
+                             Node **grads) {
     grads[0] = op_reshape(g, node->in[0]->shape);
 }
 
@@ -53,13 +54,12 @@ static void copy_part(const Node *node, const Node *whole, const Node *part, boo
     }
 }
 
-static void forward_slice(const Kernels *kernels, const Workers *workers, const Node *node) {
-    (void)kernels, (void)workers;
+static void forward_slice([[maybe_unused]] const Kernels *kernels,
+                          [[maybe_unused]] const Workers *workers, const Node *node) {
     copy_part(node, node->in[0], node, false);
 }
 
-static void backward_slice(Node *node, Node *g, const bool *wanted, Node **grads) {
-    (void)wanted;
+static void backward_slice(Node *node, Node *g, [[maybe_unused]] const bool *wanted, Node **grads) {
     int axis = node->part.axis;
     grads[0] = op_pad(g, axis, node->part.first, node->in[0]->shape.dim[axis]);
 }
@@ -78,15 +78,14 @@ Node *op_slice(Node *x, int axis, long first, long count) {
                               .view_offset = first * view.inner});
 }
 
-static void forward_pad(const Kernels *kernels, const Workers *workers, const Node *node) {
-    (void)kernels, (void)workers;
+static void forward_pad([[maybe_unused]] const Kernels *kernels,
+                        [[maybe_unused]] const Workers *workers, const Node *node) {
     Tensor whole = node_tensor(node);
     memset(whole.data, 0, tensor_bytes(&whole));
     copy_part(node, node, node->in[0], true);
 }
 
-static void backward_pad(Node *node, Node *g, const bool *wanted, Node **grads) {
-    (void)wanted;
+static void backward_pad(Node *node, Node *g, [[maybe_unused]] const bool *wanted, Node **grads) {
     int axis = node->part.axis;
     grads[0] = op_slice(g, axis, node->part.first, node->in[0]->shape.dim[axis]);
 }
@@ -113,8 +112,7 @@ static void forward_sum(const Kernels *kernels, const Workers *workers, const No
     kernels->sum_axis(workers, x->data, axis_of(x->shape, node->part.axis), node->data);
 }
 
-static void backward_sum(Node *node, Node *g, const bool *wanted, Node **grads) {
-    (void)wanted;
+static void backward_sum(Node *node, Node *g, [[maybe_unused]] const bool *wanted, Node **grads) {
     grads[0] = op_repeat(g, node->part.axis, node->in[0]->shape.dim[node->part.axis]);
 }
 
@@ -134,8 +132,8 @@ static void forward_repeat(const Kernels *kernels, const Workers *workers, const
                          node->data);
 }
 
-static void backward_repeat(Node *node, Node *g, const bool *wanted, Node **grads) {
-    (void)wanted;
+static void backward_repeat(Node *node, Node *g, [[maybe_unused]] const bool *wanted,
+                            Node **grads) {
     grads[0] = op_sum(g, node->part.axis);
 }
 
@@ -155,8 +153,8 @@ static void forward_transpose(const Kernels *kernels, const Workers *workers, co
     kernels->transpose(workers, x->data, axis_of(x->shape, x->shape.rank - 2), node->data);
 }
 
-static void backward_transpose(Node *node, Node *g, const bool *wanted, Node **grads) {
-    (void)node, (void)wanted;
+static void backward_transpose([[maybe_unused]] Node *node, Node *g,
+                               [[maybe_unused]] const bool *wanted, Node **grads) {
     grads[0] = op_transpose(g);
 }
 

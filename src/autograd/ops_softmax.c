@@ -11,12 +11,11 @@ static Node *spread(Node *value, const Node *like) {
 }
 
 static void forward_softmax(const Kernels *kernels, const Workers *workers, const Node *node) {
-    kernels->softmax(workers, node->in[0]->data, last_axis(node->shape), node->data, NULL);
+    kernels->softmax(workers, node->in[0]->data, last_axis(node->shape), node->data, nullptr);
 }
 
 /* dx = y (g - the sum of g y) */
-static void backward_softmax(Node *y, Node *g, const bool *wanted, Node **grads) {
-    (void)wanted;
+static void backward_softmax(Node *y, Node *g, [[maybe_unused]] const bool *wanted, Node **grads) {
     Node *mean = op_sum(op_multiply(g, y), y->shape.rank - 1);
     grads[0] = op_multiply(y, op_add(g, spread(op_linear(mean, -1, 0), y)));
 }
@@ -31,11 +30,11 @@ Node *op_softmax(Node *x) {
 
 static void forward_log_sum(const Kernels *kernels, const Workers *workers, const Node *node) {
     const Node *x = node->in[0];
-    kernels->softmax(workers, x->data, last_axis(x->shape), NULL, node->data);
+    kernels->softmax(workers, x->data, last_axis(x->shape), nullptr, node->data);
 }
 
-static void backward_log_sum(Node *node, Node *g, const bool *wanted, Node **grads) {
-    (void)wanted;
+static void backward_log_sum(Node *node, Node *g, [[maybe_unused]] const bool *wanted,
+                             Node **grads) {
     Node *weights = op_softmax(node->in[0]);
     grads[0] = op_multiply(weights, spread(g, node->in[0]));
 }

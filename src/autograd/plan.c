@@ -10,7 +10,8 @@ enum { PACKED_BYTES = 16 << 10 };
 
 /* A source is cheap to compute for each reader; the rest must have only one. */
 static Fusion choose_fusion(const Node *node) {
-    return node->op->offers & node->plan.accepted & (node->plan.readers == 1 ? ~0 : FUSE_AS_SOURCE);
+    return node->op->offers & node->plan.accepted &
+           (node->plan.readers == 1 ? FUSE_ANY : FUSE_AS_SOURCE);
 }
 
 static Fusion accepted_by(const Node *node, int input) {
@@ -28,7 +29,7 @@ static void trace_needs(Tape *tape) {
         Node *node = tape->nodes[index];
         memset(&node->plan, 0, sizeof node->plan);
         node->plan.needed = node->kept;
-        node->plan.accepted = tape->backend->tuned && !node->kept ? ~0 : FUSE_NEVER;
+        node->plan.accepted = tape->backend->tuned && !node->kept ? FUSE_ANY : FUSE_NEVER;
         node->plan.last_read = node->kept ? LONG_MAX : index;
     }
     for (long index = tape->count - 1; index >= 0; index--) {

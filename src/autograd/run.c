@@ -9,7 +9,7 @@ enum { TEAM_BYTES = 1 << 20 }; /* a smaller run ends before other threads could 
 
 /* For each thread: OpenBLAS's 128 MiB buffer, which it tries to map for ever if it cannot, a stack,
  * and a malloc arena. */
-static const size_t THREAD_ADDRESSES = (size_t)208 << 20;
+static constexpr size_t THREAD_ADDRESSES = (size_t)208 << 20;
 
 bool tape_reserve(Tape *tape, size_t bytes, Error *error) {
     if (bytes <= tape->workspace_size)
@@ -71,7 +71,7 @@ bool tape_hold_detached(Tape *tape, Error *error) {
         if (is_detached(node)) {
             Tensor value = node_tensor(node);
             node->data = tape_copy(tape, &value)->data;
-            node->in[0] = NULL;
+            node->in[0] = nullptr;
         }
     }
     return tape_check(tape, error);

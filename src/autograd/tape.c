@@ -33,7 +33,7 @@ void tape_reset(Tape *tape) {
     tape->count = 0;
     tape->input_bytes = 0;
     tape->layer = "";
-    tape->share = (Share){0};
+    tape->share = (Share){};
     tape->group = ALONE;
     tape->error.status = NICEGAN_OK;
     tape->placeholder = (Node){.tape = tape, .op = &LEAF, .shape = {4, {1, 1, 1, 1, 1, 1, 1, 1}}};
@@ -58,12 +58,12 @@ bool tape_check(const Tape *tape, Error *error) {
 }
 
 static void *take_uninitialised(Tape *tape, size_t bytes) {
-    return tape_failed(tape) ? NULL : arena_take(&tape->arena, bytes, &tape->error);
+    return tape_failed(tape) ? nullptr : arena_take(&tape->arena, bytes, &tape->error);
 }
 
 void *tape_take(Tape *tape, long count, size_t size) {
     void *memory = take_uninitialised(tape, count * size);
-    return memory ? memset(memory, 0, count * size) : NULL;
+    return memory ? memset(memory, 0, count * size) : nullptr;
 }
 
 const char *tape_format(Tape *tape, const char *format, ...) {

@@ -21,13 +21,14 @@ enum { MAX_INPUTS = 4 };
 /* How a node's work can be done within its reader's, with no buffer between them. */
 typedef enum {
     FUSE_NEVER,
-    FUSE_AS_SOURCE = 1,      /* computed row by row, by each reader */
-    FUSE_INTO_GRAD = 2,      /* hands its rows to its only reader, an affine_grad */
-    FUSE_INTO_SUM = 4,       /* likewise, an add */
-    FUSE_INTO_AFFINE_SUM = 8 /* likewise, an affine that is fused into an add */
+    FUSE_AS_SOURCE = 1,       /* computed row by row, by each reader */
+    FUSE_INTO_GRAD = 2,       /* hands its rows to its only reader, an affine_grad */
+    FUSE_INTO_SUM = 4,        /* likewise, an add */
+    FUSE_INTO_AFFINE_SUM = 8, /* likewise, an affine that is fused into an add */
+    FUSE_ANY = 15
 } Fusion;
 
-/* y = addend + a fused node's value, which first goes `through` an affine unless that is NULL. */
+/* y = addend + a fused node's value, which first goes `through` an affine unless that is null. */
 typedef struct {
     const Source *addend, *through;
     void *y;
@@ -35,24 +36,24 @@ typedef struct {
 
 typedef struct {
     const char *name;
-    /* NULL for a leaf, and for a view of its input's memory. */
+    /* Null for a leaf, and for a view of its input's memory. */
     void (*forward)(const Kernels *kernels, const Workers *workers, const Node *node);
-    /* Given the node's gradient g, records grads[i] for each wanted input; one left NULL is zero.
-     * NULL for an op that gradients do not pass. */
+    /* Given the node's gradient g, records grads[i] for each wanted input; one left null is zero.
+     * null for an op that gradients do not pass. */
     void (*backward)(Node *node, Node *g, const bool *wanted, Node **grads);
     ScratchSize (*scratch)(const Kernels *kernels, const Node *node);
     Fusion offers;
     Source (*source)(const Node *node); /* what it computes, if it offers FUSE_AS_SOURCE */
     void (*forward_sum)(const Kernels *kernels, const Workers *workers, const Node *node, Sum sum);
     Fusion accepts[MAX_INPUTS];
-    double (*multiplies)(const Node *node); /* for benchmarks; NULL if few */
+    double (*multiplies)(const Node *node); /* for benchmarks; null if few */
 } Op;
 
 struct Node {
     Tape *tape;
     const Op *op;
     long index;
-    Node *in[MAX_INPUTS]; /* unused and optional ones are NULL */
+    Node *in[MAX_INPUTS]; /* unused and optional ones are null */
     Shape shape;
     union {
         struct {
@@ -161,11 +162,12 @@ bool tape_hold_detached(Tape *tape, Error *error);
 Tensor node_tensor(const Node *node);
 double node_scalar(const Node *node);
 
-/* Zeroed memory that lasts until the next reset, or NULL and a failed tape. */
+/* Zeroed memory that lasts until the next reset, or null and a failed tape. */
 void *tape_take(Tape *tape, long count, size_t size);
 
 /* Likewise for text, but "" on failure. */
-const char *tape_format(Tape *tape, const char *format, ...) __attribute__((format(printf, 2, 3)));
+[[gnu::format(printf, 2, 3)]]
+const char *tape_format(Tape *tape, const char *format, ...);
 
 /* For ops: appends a copy of `node`. `fits` is the op's shape rule. */
 Node *tape_record(Tape *tape, bool fits, Node node);

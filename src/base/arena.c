@@ -9,7 +9,7 @@ enum { BLOCK_BYTES = 1 << 20 };
 struct ArenaBlock {
     ArenaBlock *next;
     size_t size;
-    _Alignas(CACHE_LINE) char data[];
+    alignas(CACHE_LINE) char data[];
 };
 
 void *arena_take(Arena *arena, size_t bytes, Error *error) {
@@ -20,8 +20,8 @@ void *arena_take(Arena *arena, size_t bytes, Error *error) {
             size_t size = max_long((long)bytes, BLOCK_BYTES);
             *next = memory_aligned(sizeof(ArenaBlock) + size, error);
             if (!*next)
-                return NULL;
-            (*next)->next = NULL;
+                return nullptr;
+            (*next)->next = nullptr;
             (*next)->size = size;
         }
         arena->current = *next;
@@ -32,7 +32,7 @@ void *arena_take(Arena *arena, size_t bytes, Error *error) {
 }
 
 void arena_reset(Arena *arena) {
-    arena->current = NULL;
+    arena->current = nullptr;
 }
 
 void arena_free(Arena *arena) {
@@ -41,5 +41,5 @@ void arena_free(Arena *arena) {
         arena->first = block->next;
         free(block);
     }
-    arena->current = NULL;
+    arena->current = nullptr;
 }

@@ -1,16 +1,14 @@
-/* Errors travel in a caller-owned record. A function that can fail returns false or NULL. */
+/* Errors travel in a caller-owned record. A function that can fail returns false or null. */
 #ifndef BASE_ERROR_H
 #define BASE_ERROR_H
-
-#include <stdbool.h>
 
 #include "nicegan.h"
 
 typedef nicegan_error Error;
 
 /* Control characters become '?': names from files reach terminals through these messages. */
-void error_set(Error *error, nicegan_status status, const char *format, ...)
-    __attribute__((format(printf, 3, 4)));
+[[gnu::format(printf, 3, 4)]]
+void error_set(Error *error, nicegan_status status, const char *format, ...);
 
 /* Turns "cause" into "context: cause". */
 void error_add_context(Error *error, const char *context);

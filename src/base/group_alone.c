@@ -3,9 +3,7 @@
 
 void group_start(void) {}
 
-void group_finish(int status) {
-    (void)status;
-}
+void group_finish([[maybe_unused]] int status) {}
 
 Group group_of_job(void) {
     return ALONE;
@@ -15,6 +13,4 @@ int group_ranks_on_host(Group group) {
     return group.size;
 }
 
-void group_sum(Group group, Tensor *tensor) {
-    (void)group, (void)tensor;
-}
+void group_sum([[maybe_unused]] Group group, [[maybe_unused]] Tensor *tensor) {}

@@ -37,7 +37,7 @@ int machine_threads(long asked) {
         return (int)asked;
     /* Not omp_get_max_threads: holding OpenBLAS's OpenMP build to one thread lowers that too. */
     const char *setting = getenv("OMP_NUM_THREADS");
-    long cores = setting ? strtol(setting, NULL, 10) : 0;
+    long cores = setting ? strtol(setting, nullptr, 10) : 0;
     if (cores <= 0) { /* cgroup v2, then v1 */
         cores = within(omp_get_num_procs(),
                        cores_in_quota(cgroup_number("cpu.max", 0), cgroup_number("cpu.max", 1)));
@@ -69,7 +69,7 @@ bool machine_limits_addresses(void) {
 bool machine_can_map(const char *what, size_t bytes, Error *error) {
     if (!machine_limits_addresses())
         return true;
-    void *room = mmap(NULL, bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    void *room = mmap(nullptr, bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (room == MAP_FAILED)
         return FAIL_RUN(error,
                         "out of memory: ulimit -v leaves no room for the %zu MiB that %s needs",

@@ -20,14 +20,14 @@ void *memory_new(size_t count, size_t size, Error *error) {
 }
 
 void *memory_resize(void *old, size_t count, size_t size, Error *error) {
-    void *memory = count <= SIZE_MAX / size ? realloc(old, count ? count * size : 1) : NULL;
+    void *memory = count <= SIZE_MAX / size ? realloc(old, count ? count * size : 1) : nullptr;
     return checked(memory, count, size, error);
 }
 
 void *memory_aligned(size_t bytes, Error *error) {
-    void *memory = NULL;
+    void *memory = nullptr;
     if (posix_memalign(&memory, bytes >= HUGE_PAGE ? HUGE_PAGE : CACHE_LINE, bytes ? bytes : 1))
-        return checked(NULL, bytes, 1, error);
+        return checked(nullptr, bytes, 1, error);
 #ifdef MADV_HUGEPAGE
     if (bytes >= HUGE_PAGE)
         madvise(memory, bytes, MADV_HUGEPAGE); /* only advice: fewer TLB misses */
@@ -38,7 +38,7 @@ void *memory_aligned(size_t bytes, Error *error) {
 char *memory_format(Error *error, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    size_t size = (size_t)vsnprintf(NULL, 0, format, arguments) + 1;
+    size_t size = (size_t)vsnprintf(nullptr, 0, format, arguments) + 1;
     va_end(arguments);
     char *text = memory_new(size, 1, error);
     if (text) {

@@ -10,7 +10,7 @@
 
 enum { CACHE_LINE = 64 };
 
-/* Zeroed, and not NULL for a count of 0. */
+/* Zeroed, and not null for a count of 0. */
 void *memory_new(size_t count, size_t size, Error *error);
 
 /* On failure `old` is left as it was. */
@@ -20,7 +20,8 @@ void *memory_resize(void *old, size_t count, size_t size, Error *error);
 void *memory_aligned(size_t bytes, Error *error);
 
 /* A new string, as printf would write it. */
-char *memory_format(Error *error, const char *format, ...) __attribute__((format(printf, 2, 3)));
+[[gnu::format(printf, 2, 3)]]
+char *memory_format(Error *error, const char *format, ...);
 
 static inline long min_long(long a, long b) {
     return a < b ? a : b;

@@ -25,12 +25,12 @@ static bool refuse_number(const Option *option, const char *kind, const char *te
                       option->most);
 }
 
-/* Choice number `index` and its length, or NULL. */
+/* Choice number `index` and its length, or null. */
 static const char *choice_at(const Option *option, int index, size_t *length) {
     const char *choice = option->argument;
     for (; index > 0 && choice; index--) {
         choice = strchr(choice, '|');
-        choice = choice ? choice + 1 : NULL;
+        choice = choice ? choice + 1 : nullptr;
     }
     *length = choice ? strcspn(choice, "|") : 0;
     return choice;
@@ -39,7 +39,7 @@ static const char *choice_at(const Option *option, int index, size_t *length) {
 static bool parse_choice(const Option *option, const char *text, size_t length, int *index,
                          Error *error) {
     size_t choice_length = 0;
-    const char *choice = NULL;
+    const char *choice = nullptr;
     for (*index = 0; (choice = choice_at(option, *index, &choice_length)); ++*index)
         if (choice_length == length && strncmp(choice, text, length) == 0)
             return true;
@@ -61,7 +61,7 @@ static bool parse_choices(const Option *option, const char *text, int *bits, Err
 }
 
 static bool parse_range(const Option *option, const char *text, Range *range, Error *error) {
-    char *end = NULL;
+    char *end = nullptr;
     bool valid = read_integer(option, text, &end, &range->first);
     range->last = range->first;
     if (valid && *end == '-')
@@ -71,7 +71,7 @@ static bool parse_range(const Option *option, const char *text, Range *range, Er
 }
 
 static bool parse_amount(const Option *option, const char *text, Amount *amount, Error *error) {
-    char *end = NULL;
+    char *end = nullptr;
     amount->value = text_to_real(text, &end);
     amount->percent = strcmp(end, "%") == 0;
     bool valid = amount->percent ? amount->value > 0 && amount->value <= 100
@@ -82,7 +82,7 @@ static bool parse_amount(const Option *option, const char *text, Amount *amount,
 
 bool option_parse(const Option *option, const char *text, void *values, Error *error) {
     void *value = (char *)values + option->offset;
-    char *end = NULL;
+    char *end = nullptr;
     switch (option->kind) {
     case OPTION_INTEGER:
         return (read_integer(option, text, &end, value) && !*end) ||
@@ -105,7 +105,7 @@ bool option_parse(const Option *option, const char *text, void *values, Error *e
 
 static void write_choices(const Option *option, int bits, char *buffer) {
     size_t length = 0, used = 0;
-    const char *choice = NULL;
+    const char *choice = nullptr;
     for (int index = 0; (choice = choice_at(option, index, &length)); index++)
         if (bits >> index & 1)
             used += (size_t)snprintf(buffer + used, OPTION_TEXT_SIZE - used, "%s%.*s",
@@ -126,7 +126,7 @@ const char *option_text(const Option *option, const void *values, char buffer[OP
         break;
     case OPTION_AMOUNT:
         text_from_real(amount->value, amount->percent ? "%" : "", buffer, OPTION_TEXT_SIZE);
-        return amount->value > 0 ? buffer : NULL;
+        return amount->value > 0 ? buffer : nullptr;
     case OPTION_FLAG: return *(const bool *)value ? "true" : "false";
     case OPTION_TEXT: return *(const char *const *)value;
     }

@@ -23,7 +23,7 @@ const Option *options_find(const OptionGroup *groups, const char *name, void **v
                   suggestion.best);
     else
         error_set(error, NICEGAN_BAD_INPUT, "unknown option --%s; --help lists them", name);
-    return NULL;
+    return nullptr;
 }
 
 void options_reset(const OptionGroup *groups) {
@@ -36,7 +36,7 @@ void options_reset(const OptionGroup *groups) {
 
 bool options_apply(const OptionGroup *groups, const char *const *list, Error *error) {
     for (; list && list[0]; list += 2) {
-        void *values = NULL;
+        void *values = nullptr;
         const Option *option = options_find(groups, list[0], &values, error);
         if (!option)
             return false;
@@ -53,7 +53,7 @@ bool options_apply(const OptionGroup *groups, const char *const *list, Error *er
 }
 
 const char *options_given(const char *const *list, const char *name) {
-    const char *value = NULL;
+    const char *value = nullptr;
     for (; list && list[0] && list[1]; list += 2)
         if (strcmp(list[0], name) == 0)
             value = list[1];

@@ -1,5 +1,5 @@
 /* Options are declared once, in tables that drive parsing, help, presets and file metadata.
- * A list of options is NULL-terminated pairs of strings: {"width", "64", NULL}. */
+ * A list of options is null-terminated pairs of strings: {"width", "64", null}. */
 #ifndef BASE_OPTIONS_H
 #define BASE_OPTIONS_H
 
@@ -38,13 +38,13 @@ typedef struct {
     OptionKind kind;
     size_t offset;        /* in the group's values */
     const char *argument; /* for help; for choices, the choices themselves as "a|b" */
-    const char *fallback; /* or NULL, which leaves the value zero */
+    const char *fallback; /* or null, which leaves the value zero */
     const char *help;
     double least, most;
     int flags;
 } Option;
 
-/* A table ends with a NULL name, and a list of groups with a NULL table. */
+/* A table ends with a null name, and a list of groups with a null table. */
 typedef struct {
     const Option *table;
     void *values;
@@ -55,7 +55,7 @@ enum { OPTION_TEXT_SIZE = 64 };
 /* On failure the message names the cause but not the option. */
 bool option_parse(const Option *option, const char *text, void *values, Error *error);
 
-/* The text that parses to the present value, or NULL if there is none. It may use `buffer`. */
+/* The text that parses to the present value, or null if there is none. It may use `buffer`. */
 const char *option_text(const Option *option, const void *values, char buffer[OPTION_TEXT_SIZE]);
 
 /* An option that users may give. If there is none, the error suggests the nearest name. */
@@ -65,7 +65,7 @@ const Option *options_find(const OptionGroup *groups, const char *name, void **v
 void options_reset(const OptionGroup *groups);
 bool options_apply(const OptionGroup *groups, const char *const *list, Error *error);
 
-/* The last value given for `name`, or NULL. */
+/* The last value given for `name`, or null. */
 const char *options_given(const char *const *list, const char *name);
 
 #endif

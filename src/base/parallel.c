@@ -12,7 +12,7 @@ enum {
     SPINS = 4000  /* looks before a waiting thread offers its core to others */
 };
 
-static const long SPAN = 1L << 32;
+static constexpr long SPAN = 1L << 32;
 
 typedef struct {
     const Workers *workers;
@@ -25,16 +25,17 @@ typedef struct {
  */
 struct Team {
     Work work;
-    _Alignas(CACHE_LINE) atomic_long unclaimed; /* batches: the first * SPAN + their number */
+    alignas(CACHE_LINE) atomic_long unclaimed; /* batches: the first * SPAN + their number */
     atomic_bool dismissed;
-    _Alignas(CACHE_LINE) atomic_long unfinished;
+    alignas(CACHE_LINE) atomic_long unfinished;
 };
 
 static void run_tasks(const Work *work, long first, long end, int thread) {
     const Workers *workers = work->workers;
     char *scratch = workers->thread_scratch;
     for (long i = first; i < end; i++)
-        work->task(work->job, i, scratch ? scratch + thread * workers->thread_scratch_size : NULL);
+        work->task(work->job, i,
+                   scratch ? scratch + thread * workers->thread_scratch_size : nullptr);
 }
 
 /* Runs one batch if any is unclaimed, and otherwise waits a moment. Even threads take from the
@@ -61,7 +62,7 @@ void parallel_team(Workers *workers, void (*body)(void *context), void *context)
         body(context);
         return;
     }
-    Team team = {0};
+    Team team = {};
     workers->team = &team;
 #pragma omp parallel num_threads(workers->threads)
     {
@@ -73,7 +74,7 @@ void parallel_team(Workers *workers, void (*body)(void *context), void *context)
         for (long idle = 0; !atomic_load(&team.dismissed);)
             help(&team, thread, &idle);
     }
-    workers->team = NULL;
+    workers->team = nullptr;
 }
 
 static void share(void *context) {

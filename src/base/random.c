@@ -49,8 +49,7 @@ typedef struct {
 } NormalFill;
 
 /* Box-Muller: one block gives four normals. Single precision is ample for a draw. */
-static void fill_four(const void *job, long index, void *scratch) {
-    (void)scratch;
+static void fill_four(const void *job, long index, [[maybe_unused]] void *scratch) {
     const NormalFill *fill = job;
     long skipped = fill->stream.first_normal, at = 4 * index - skipped % 4;
     RandomBlock block = philox(fill->stream.key, skipped / 4 + index, fill->stream.step);

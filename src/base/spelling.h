@@ -2,7 +2,7 @@
 #ifndef BASE_SPELLING_H
 #define BASE_SPELLING_H
 
-/* Start as {word}; `best` stays NULL until a candidate is near enough to be worth suggesting. */
+/* Start as {word}; `best` stays null until a candidate is near enough to be worth suggesting. */
 typedef struct {
     const char *word, *best;
     long distance;

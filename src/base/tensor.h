@@ -2,10 +2,9 @@
 #ifndef BASE_TENSOR_H
 #define BASE_TENSOR_H
 
-#include <stdbool.h>
 #include <stddef.h>
 
-_Static_assert(sizeof(long) == 8, "sizes and I64 elements are longs");
+static_assert(sizeof(long) == 8, "sizes and I64 elements are longs");
 
 typedef enum {
     DTYPE_F64,

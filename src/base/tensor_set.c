@@ -21,7 +21,7 @@ void tensor_set_free_metadata(TensorSet *set) {
         free(set->metadata[i].value);
     }
     free(set->metadata);
-    set->metadata = NULL;
+    set->metadata = nullptr;
     set->metadata_count = 0;
 }
 
@@ -33,7 +33,7 @@ void tensor_set_free(TensorSet *set) {
     tensor_set_free_metadata(set);
     free(set->tensors);
     free(set->buckets);
-    *set = (TensorSet){0};
+    *set = (TensorSet){};
 }
 
 /* The bucket that holds `name`, or the empty one where it belongs. */
@@ -46,7 +46,7 @@ static Tensor **bucket_of(const TensorSet *set, const char *name) {
 }
 
 Tensor *tensor_set_find(const TensorSet *set, const char *name) {
-    return set->count ? *bucket_of(set, name) : NULL;
+    return set->count ? *bucket_of(set, name) : nullptr;
 }
 
 /* Keeps at least half of the buckets empty. */
@@ -72,16 +72,16 @@ static bool make_room(TensorSet *set, Error *error) {
 Tensor *tensor_set_take(TensorSet *set, Tensor *from, Error *error) {
     if (tensor_set_find(set, from->name)) {
         error_set(error, NICEGAN_BAD_INPUT, "two tensors are named '%s'", from->name);
-        return NULL;
+        return nullptr;
     }
     size_t name_size = strlen(from->name) + 1; /* the name follows the tensor */
     Tensor *tensor =
-        make_room(set, error) ? memory_new(1, sizeof *tensor + name_size, error) : NULL;
+        make_room(set, error) ? memory_new(1, sizeof *tensor + name_size, error) : nullptr;
     if (!tensor)
-        return NULL;
+        return nullptr;
     *tensor = *from;
     tensor->name = memcpy(tensor + 1, from->name, name_size);
-    from->data = NULL;
+    from->data = nullptr;
     set->bytes += tensor_bytes(tensor);
     *bucket_of(set, tensor->name) = tensor;
     set->tensors[set->count++] = tensor;
@@ -89,13 +89,13 @@ Tensor *tensor_set_take(TensorSet *set, Tensor *from, Error *error) {
 }
 
 Tensor *tensor_set_add(TensorSet *set, const char *name, Dtype dtype, Shape shape, Error *error) {
-    Tensor fresh = {name, dtype, shape, NULL};
+    Tensor fresh = {name, dtype, shape, nullptr};
     size_t bytes = tensor_bytes(&fresh);
     if (!set->outline && bytes >= LARGE_BYTES &&
         !machine_holds("a set of tensors", set->bytes + bytes, error))
-        return NULL;
+        return nullptr;
     fresh.data = memory_aligned(bytes, error);
-    Tensor *tensor = fresh.data ? tensor_set_take(set, &fresh, error) : NULL;
+    Tensor *tensor = fresh.data ? tensor_set_take(set, &fresh, error) : nullptr;
     free(fresh.data);
     if (tensor && (!set->outline || shape.rank == 0))
         memset(tensor->data, 0, bytes);
@@ -121,33 +121,33 @@ const Tensor *tensor_set_require(const TensorSet *set, const char *name, Shape s
         error_set(error, NICEGAN_BAD_INPUT, "tensor '%s' holds a NaN or an infinity", name);
     else
         return tensor;
-    return NULL;
+    return nullptr;
 }
 
 static Metadata *find_metadata(const TensorSet *set, const char *key) {
     for (long i = 0; i < set->metadata_count; i++)
         if (strcmp(set->metadata[i].key, key) == 0)
             return &set->metadata[i];
-    return NULL;
+    return nullptr;
 }
 
 const char *tensor_set_metadata(const TensorSet *set, const char *key) {
     const Metadata *entry = find_metadata(set, key);
-    return entry ? entry->value : NULL;
+    return entry ? entry->value : nullptr;
 }
 
 static Metadata *add_metadata(TensorSet *set, const char *key, Error *error) {
     Metadata *all = memory_resize(set->metadata, set->metadata_count + 1, sizeof *all, error);
     if (!all)
-        return NULL;
+        return nullptr;
     set->metadata = all;
-    all[set->metadata_count] = (Metadata){memory_format(error, "%s", key), NULL};
-    return all[set->metadata_count].key ? &all[set->metadata_count++] : NULL;
+    all[set->metadata_count] = (Metadata){memory_format(error, "%s", key), nullptr};
+    return all[set->metadata_count].key ? &all[set->metadata_count++] : nullptr;
 }
 
 bool tensor_set_put_metadata(TensorSet *set, const char *key, const char *value, Error *error) {
     char *copy = memory_format(error, "%s", value);
-    Metadata *entry = copy ? find_metadata(set, key) : NULL;
+    Metadata *entry = copy ? find_metadata(set, key) : nullptr;
     if (copy && !entry)
         entry = add_metadata(set, key, error);
     if (!entry) {

@@ -38,7 +38,7 @@ Tensor *tensor_set_add_copy(TensorSet *set, const char *name, const Tensor *from
 /* Takes over the data of `from`, which is left with none unless this fails. */
 Tensor *tensor_set_take(TensorSet *set, Tensor *from, Error *error);
 
-/* NULL if absent. */
+/* Null if absent. */
 Tensor *tensor_set_find(const TensorSet *set, const char *name);
 
 /* As tensor_set_find, but absence, another shape or a non-finite value is bad input. */
@@ -47,7 +47,7 @@ const Tensor *tensor_set_require(const TensorSet *set, const char *name, Shape s
 /* Adds or replaces. */
 bool tensor_set_put_metadata(TensorSet *set, const char *key, const char *value, Error *error);
 
-/* NULL if absent. */
+/* Null if absent. */
 const char *tensor_set_metadata(const TensorSet *set, const char *key);
 
 /* FNV-1a. Random streams are keyed by it, so it never changes. */

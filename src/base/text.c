@@ -28,7 +28,7 @@ void text_from_real(double value, const char *suffix, char *buffer, size_t size)
     locale_t previous = enter_c_locale();
     for (int digits = 15; digits <= 17; digits++) {
         snprintf(buffer, size, "%.*g%s", digits, value, suffix);
-        if (strtod(buffer, NULL) == value)
+        if (strtod(buffer, nullptr) == value)
             break;
     }
     leave_c_locale(previous);

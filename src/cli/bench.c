@@ -21,7 +21,7 @@ static const Option BENCH_OPTIONS[] = {
 
 /* Both branches run only while beta is above 0. */
 static const char *const DEFAULTS[] = {"width", "64",  "beta",        "0.1", "dbeta", "0",
-                                       "ada-p", "0.6", "ada-horizon", "100", NULL};
+                                       "ada-p", "0.6", "ada-horizon", "100", nullptr};
 
 static double share_of_peak(const Bench *bench, const BenchRow *row) {
     return row->flops / row->seconds / bench->peak_flops;
@@ -69,14 +69,14 @@ static bool print_bench(const Bench *bench, const Tape *tape, bool json, Error *
 }
 
 static nicegan_status run(const Arguments *arguments, Error *error) {
-    BenchOptions own = {0};
-    Settings settings = {0};
-    Compute compute = {0};
+    BenchOptions own = {};
+    Settings settings = {};
+    Compute compute = {};
     OptionGroup groups[] = {
         {BENCH_OPTIONS, &own}, {SETTINGS_OPTIONS, &settings}, {COMPUTE_OPTIONS, &compute}, {0}};
     bool ready = settings_choose(groups, &settings, DEFAULTS, arguments->options, error);
-    Tape *tape = ready ? compute_new_tape(&compute, DTYPE_F32, error) : NULL;
-    Bench *bench = tape ? memory_new(1, sizeof *bench, error) : NULL;
+    Tape *tape = ready ? compute_new_tape(&compute, DTYPE_F32, error) : nullptr;
+    Bench *bench = tape ? memory_new(1, sizeof *bench, error) : nullptr;
     bool done = bench && bench_run(&settings, tape, own.iters, bench, error) &&
                 print_bench(bench, tape, own.json, error);
     free(bench);

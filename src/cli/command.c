@@ -8,7 +8,7 @@ static const Option *find_option(const Command *command, const char *name, Error
     OptionGroup groups[MAX_GROUPS + 1] = {{0}};
     for (int i = 0; i < MAX_GROUPS; i++)
         groups[i].table = command->tables[i];
-    void *unused = NULL;
+    void *unused = nullptr;
     return options_find(groups, name, &unused, error);
 }
 
@@ -53,6 +53,7 @@ bool command_parse(const Command *command, char **argv, Arguments *arguments, Er
     }
     int needed = operands + command->optional_operands;
     return needed >= MAX_OPERANDS || !command->operands[needed] ||
+           // NOLINTNEXTLINE(*ArrayBound): operands <= needed
            FAIL_INPUT(error, "%s is needed; see nicegan %s --help", command->operands[operands],
                       command->name);
 }

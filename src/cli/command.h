@@ -7,7 +7,7 @@
 enum { MAX_OPERANDS = 2, MAX_GROUPS = 4 };
 
 typedef struct {
-    const char **operands; /* then NULLs */
+    const char **operands; /* then null pointers */
     const char **options;  /* pairs, as the library takes them */
 } Arguments;
 
@@ -17,7 +17,7 @@ typedef struct {
     const char *operands[MAX_OPERANDS]; /* their names; a lone "NAME..." may repeat */
     int optional_operands;              /* the last so many may be absent */
     const Option *tables[MAX_GROUPS];
-    /* For help: the options that apply unless given, over the tables' fallbacks. May be NULL. */
+    /* For help: the options that apply unless given, over the tables' fallbacks. May be null. */
     const char *const *defaults;
     nicegan_status (*run)(const Arguments *arguments, Error *error);
 } Command;

@@ -88,21 +88,21 @@ static json_t *report_json(const Comparison *result, const char *profile) {
     for (long i = 0; i < result->count; i++)
         if (json_array_append_new(tensors, finding_json(&result->findings[i])) != 0) {
             json_decref(tensors);
-            return NULL;
+            return nullptr;
         }
     return json_pack("{s:b, s:s, s:s?, s:I, s:I, s:I, s:I, s:o}", "match", result->match, "profile",
-                     profile, "first", result->first ? result->first->name : NULL, "matched",
+                     profile, "first", result->first ? result->first->name : nullptr, "matched",
                      (json_int_t)result->matched, "failed", (json_int_t)result->failed, "skipped",
                      (json_int_t)result->skipped, "extra", (json_int_t)result->extra, "tensors",
                      tensors);
 }
 
 static nicegan_status run(const Arguments *arguments, Error *error) {
-    CompareOptions options = {0};
-    ReportOptions report = {0};
+    CompareOptions options = {};
+    ReportOptions report = {};
     OptionGroup groups[] = {{COMPARE_OPTIONS, &options}, {REPORT_OPTIONS, &report}, {0}};
     options_reset(groups);
-    Comparison result = {0};
+    Comparison result = {};
     bool done =
         options_apply(groups, arguments->options, error) &&
         compare_files(arguments->operands[0], arguments->operands[1], options, &result, error);

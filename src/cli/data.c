@@ -14,7 +14,7 @@ static int watch(const nicegan_run *run, const nicegan_progress *progress, void 
 }
 
 static nicegan_status run(const Arguments *arguments, Error *error) {
-    LoadingMeter meter = {0};
+    LoadingMeter meter = {};
     nicegan_status status =
         nicegan_data(arguments->operands[0], arguments->options, watch, &meter, error);
     loading_finish(&meter);

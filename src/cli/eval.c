@@ -13,13 +13,13 @@
 #include "method/settings.h"
 #include "metrics/scores.h"
 
-static const double PROGRESS_INTERVAL = 10; /* seconds */
+static constexpr double PROGRESS_INTERVAL = 10; /* seconds */
 
 static int watch(const nicegan_run *run, const nicegan_progress *progress, void *user) {
     double *last_time = user;
     const nicegan_loading *state = progress->loading;
     if (state->refusal || state->finished)
-        return loading_watch(run, progress, &(LoadingMeter){0});
+        return loading_watch(run, progress, &(LoadingMeter){});
     if (state->total && wall_seconds() > *last_time + PROGRESS_INTERVAL) {
         fprintf(stderr, "Measuring %s: %ld of %ld images\n", run->folder, state->done,
                 state->total);

@@ -47,7 +47,7 @@ static nicegan_status run(const Arguments *arguments, Error *error) {
     const char *json = options_given(arguments->options, "json");
     if (json && strcmp(json, "true") == 0)
         return run_as_json(arguments, error);
-    Tally tally = {0};
+    Tally tally = {};
     nicegan_status status = nicegan_gradcheck(arguments->options, print_row, &tally, error);
     if (status <= NICEGAN_DIFFERENT)
         printf("\n%ld of %ld checks passed; %ld elements at kinks were left out.\n",

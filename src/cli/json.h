@@ -8,7 +8,7 @@
 /* null for a NaN or an infinity, which JSON cannot hold. */
 json_t *json_number(double value);
 
-/* Prints `value` to standard output and releases it. NULL means that building it ran out of memory.
+/* Prints `value` to standard output and releases it. Null means that building it ran out of memory.
  */
 bool print_json(json_t *value, Error *error);
 

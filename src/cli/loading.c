@@ -5,7 +5,8 @@
 
 #include "base/parallel.h"
 
-static const double TERMINAL_INTERVAL = 0.2, PLAIN_INTERVAL = 3; /* seconds */
+static constexpr double TERMINAL_INTERVAL = 0.2; /* seconds */
+static constexpr double PLAIN_INTERVAL = 3;      /* seconds */
 
 void loading_finish(LoadingMeter *meter) {
     if (meter->line_open)
@@ -42,8 +43,8 @@ static void show_counts(const nicegan_loading *loading) {
     fputc('\n', stderr);
 }
 
-int loading_watch(const nicegan_run *run, const nicegan_progress *progress, void *user) {
-    (void)run;
+int loading_watch([[maybe_unused]] const nicegan_run *run, const nicegan_progress *progress,
+                  void *user) {
     const nicegan_loading *loading = progress->loading;
     if (!loading || loading->refusal || loading->finished)
         loading_finish(user);

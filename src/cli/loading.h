@@ -2,8 +2,6 @@
 #ifndef CLI_LOADING_H
 #define CLI_LOADING_H
 
-#include <stdbool.h>
-
 #include "nicegan.h"
 
 /* Starts as zeros. */

@@ -50,7 +50,7 @@ static const Command *find_command(const char *name, Error *error) {
                   suggestion.best);
     else
         error_set(error, NICEGAN_BAD_INPUT, "unknown command '%s'; --help lists them", name);
-    return NULL;
+    return nullptr;
 }
 
 static nicegan_status run_command(const Command *command, int argc, char **argv, Error *error) {
@@ -92,7 +92,7 @@ int main(int argc, char **argv) {
         return NICEGAN_BAD_INPUT;
     }
     signal(SIGXFSZ, SIG_IGN); /* a file-size limit becomes an ordinary failed write */
-    Error error = {0};
+    Error error = {};
     nicegan_status status = dispatch(argc - 1, argv + 1, &error);
     if (status > NICEGAN_DIFFERENT)
         fprintf(stderr, "nicegan: %s\n", error.message);

@@ -61,7 +61,7 @@ static bool is_left_open(const Option *option, const char *text) {
 /* Every option, as `train` would have it. */
 static bool show_preset(const char *name, json_t *values, Error *error) {
     Recipe recipe;
-    if (!recipe_from_options(&recipe, (const char *const[]){"preset", name, NULL}, error))
+    if (!recipe_from_options(&recipe, (const char *const[]){"preset", name, nullptr}, error))
         return false;
     RecipeGroups all = recipe_groups(&recipe);
     for (const OptionGroup *group = all.groups; group->table; group++)
@@ -80,14 +80,14 @@ static bool show_preset(const char *name, json_t *values, Error *error) {
 
 static nicegan_status run(const Arguments *arguments, Error *error) {
     bool as_json = false;
-    Compute compute = {0};
+    Compute compute = {};
     OptionGroup groups[] = {{PRESETS_OPTIONS, &as_json}, {COMPUTE_OPTIONS, &compute}, {0}};
     options_reset(groups);
     Tape *tape = options_apply(groups, arguments->options, error)
                      ? compute_new_tape(&compute, DTYPE_F32, error)
-                     : NULL;
+                     : nullptr;
     const char *name = arguments->operands[0];
-    json_t *json = !as_json ? NULL : name ? json_object() : json_array();
+    json_t *json = !as_json ? nullptr : name ? json_object() : json_array();
     bool done = tape && (name ? show_preset(name, json, error) : list_presets(tape, json, error)) &&
                 (!as_json || print_json(json_incref(json), error));
     json_decref(json);

@@ -11,7 +11,8 @@
 #include "base/parallel.h"
 #include "metrics/scores.h"
 
-static const double TERMINAL_INTERVAL = 0.2, PLAIN_INTERVAL = 10; /* seconds */
+static constexpr double TERMINAL_INTERVAL = 0.2; /* seconds */
+static constexpr double PLAIN_INTERVAL = 10;     /* seconds */
 
 static void begin(Meter *meter, const nicegan_run *run, const nicegan_progress *progress) {
     *meter = (Meter){.started = true,

@@ -3,8 +3,6 @@
 #ifndef CLI_PROGRESS_H
 #define CLI_PROGRESS_H
 
-#include <stdbool.h>
-
 #include "nicegan.h"
 
 /* Starts as zeros. */

@@ -10,7 +10,7 @@ static const Option PRINT_OPTIONS[] = {
 };
 
 typedef struct {
-    json_t *rows; /* NULL for a table */
+    json_t *rows; /* Null for a table */
     bool incomplete;
     RowName network;
     long checks, failures;
@@ -74,7 +74,7 @@ static void take_row(const nicegan_row *row, void *user) {
 static bool print_summary(const Printer *printer, Error *error) {
     if (printer->rows)
         return print_json(printer->incomplete
-                              ? NULL
+                              ? nullptr
                               : json_pack("{s:I, s:I, s:O}", "checks", (json_int_t)printer->checks,
                                           "failures", (json_int_t)printer->failures, "rows",
                                           printer->rows),
@@ -100,7 +100,7 @@ static bool library_options(const Arguments *arguments, bool *json, Error *error
         *kept++ = "checkpoint";
         *kept++ = arguments->operands[0];
     }
-    *kept = NULL;
+    *kept = nullptr;
     return true;
 }
 
@@ -108,8 +108,8 @@ static nicegan_status run(const Arguments *arguments, Error *error) {
     bool json = false;
     if (!library_options(arguments, &json, error))
         return error->status;
-    Printer printer = {.rows = json ? json_array() : NULL};
-    if (json && !printer.rows && !print_json(NULL, error))
+    Printer printer = {.rows = json ? json_array() : nullptr};
+    if (json && !printer.rows && !print_json(nullptr, error))
         return error->status;
     nicegan_status status = nicegan_theory(arguments->options, take_row, &printer, error);
     if (status <= NICEGAN_DIFFERENT && !print_summary(&printer, error))

@@ -10,19 +10,18 @@
 
 static volatile sig_atomic_t stop_asked;
 
-static void ask_to_stop(int number) {
-    (void)number;
+static void ask_to_stop([[maybe_unused]] int number) {
     stop_asked = 1;
 }
 
 /* The first signal saves and stops; a second acts as usual. */
 static void catch_stop_signals(void) {
     struct sigaction action = {.sa_handler = ask_to_stop, .sa_flags = SA_RESETHAND | SA_RESTART};
-    sigaction(SIGINT, &action, NULL);
-    sigaction(SIGTERM, &action, NULL);
+    sigaction(SIGINT, &action, nullptr);
+    sigaction(SIGTERM, &action, nullptr);
     action.sa_flags = SA_RESTART; /* a hangup can come twice, from the terminal and the shell */
     if (signal(SIGHUP, SIG_IGN) != SIG_IGN) /* a closed terminal, unless under nohup */
-        sigaction(SIGHUP, &action, NULL);
+        sigaction(SIGHUP, &action, nullptr);
     signal(SIGPIPE, SIG_IGN); /* a run outlives whatever reads its progress */
 }
 
@@ -52,7 +51,7 @@ static int watch(const nicegan_run *run, const nicegan_progress *progress, void 
 /* A note and no error, so that one command line can serve a sweep over models or remedies. */
 static void note_idle_options(const char *const *options) {
     Recipe recipe;
-    if (options_given(options, "resume") || !recipe_from_options(&recipe, options, &(Error){0}))
+    if (options_given(options, "resume") || !recipe_from_options(&recipe, options, &(Error){}))
         return;
     for (; *options; options += 2) {
         const char *need = settings_unmet_need(&recipe.settings, *options);

@@ -72,8 +72,8 @@ static bool count_bytes(long *total, long more, Error *error) {
     return true;
 }
 
-static la_ssize_t read_tar_block(struct archive *reader, void *context, const void **block) {
-    (void)reader;
+static la_ssize_t read_tar_block([[maybe_unused]] struct archive *reader, void *context,
+                                 const void **block) {
     Archive *archive = context;
     long got;
     *block = archive->block;
@@ -98,7 +98,7 @@ static bool start(Archive *archive, const char *path, Error *error) {
         if (!archive->tar)
             return false;
         opened = archive_read_support_format_tar(reader) == ARCHIVE_OK &&
-                 archive_read_open(reader, archive, NULL, read_tar_block, NULL) == ARCHIVE_OK;
+                 archive_read_open(reader, archive, nullptr, read_tar_block, nullptr) == ARCHIVE_OK;
     }
     if (!opened && !fail(archive, error))
         error_add_context(error, path);
@@ -110,7 +110,7 @@ Archive *archive_open(const char *path, Error *error) {
     if (archive && start(archive, path, error))
         return archive;
     archive_close(archive);
-    return NULL;
+    return nullptr;
 }
 
 void archive_close(Archive *archive) {
@@ -149,7 +149,7 @@ static bool read_header(Archive *archive, Member *member, Error *error) {
 }
 
 bool archive_next(Archive *archive, Member *member, Error *error) {
-    *member = (Member){0};
+    *member = (Member){};
     locale_t callers = uselocale(archive->utf8); /* for this thread alone */
     bool ok = read_header(archive, member, error);
     uselocale(callers);

@@ -7,12 +7,12 @@
 
 #include "base/error.h"
 
-#define MAX_UNPACKED_BYTES (256L << 30)
+constexpr long MAX_UNPACKED_BYTES = 256L << 30;
 
 typedef struct Archive Archive;
 
 typedef struct {
-    const char *name; /* NULL after the last; it lasts until the next call */
+    const char *name; /* Null after the last; it lasts until the next call */
     long size;
     bool is_folder, is_link;
 } Member;
@@ -21,7 +21,7 @@ typedef struct {
 bool archive_is_at(const char *path);
 
 Archive *archive_open(const char *path, Error *error);
-void archive_close(Archive *archive); /* takes NULL */
+void archive_close(Archive *archive); /* takes null */
 
 bool archive_next(Archive *archive, Member *member, Error *error);
 

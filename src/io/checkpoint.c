@@ -63,7 +63,7 @@ static bool add_to_sum(const Tensor *tensor, FILE *stream, void *sum, Error *err
 }
 
 bool checkpoint_read(const char *path, TensorSet *set, Error *error) {
-    return checkpoint_read_without(path, NULL, set, error);
+    return checkpoint_read_without(path, nullptr, set, error);
 }
 
 bool checkpoint_read_without(const char *path, const char *const *prefixes, TensorSet *set,

@@ -23,13 +23,13 @@ bool checkpoint_write(const char *path, TensorSet *set, Error *error);
  */
 bool checkpoint_read(const char *path, TensorSet *set, Error *error);
 
-/* The same, less the tensors whose names begin with one of `prefixes`, which end with NULL. Those
+/* The same, less the tensors whose names begin with one of `prefixes`, which end with null. Those
  * take no memory, but the checksum still covers them. */
 bool checkpoint_read_without(const char *path, const char *const *prefixes, TensorSet *set,
                              Error *error);
 
 /* Prefixes that leave only the metadata, and only what sampling needs. */
-#define ALL_TENSORS ((const char *const[]){"", NULL})
-#define TRAINING_TENSORS ((const char *const[]){"G.", "D.", "adam.", NULL})
+#define ALL_TENSORS ((const char *const[]){"", nullptr})
+#define TRAINING_TENSORS ((const char *const[]){"G.", "D.", "adam.", nullptr})
 
 #endif

@@ -75,7 +75,7 @@ static const Kind *confirm_kind(FILE *stream, long size, const Kind *named, cons
     if (check_kind(stream, size, other, &not_other))
         error_set(error, NICEGAN_BAD_INPUT, "has the name of a %s file, but holds %s records",
                   named->name, other->name);
-    return NULL;
+    return nullptr;
 }
 
 static const Kind *infer_kind(FILE *stream, long size, Error *error) {
@@ -98,7 +98,7 @@ static const Kind *infer_kind(FILE *stream, long size, Error *error) {
                   "bytes) or CIFAR-100 (%ld), an IDX file has 'idx3-ubyte' in its name, and an "
                   "archive is zip, tar or tar.gz",
                   size, record_size(&CIFAR10), record_size(&CIFAR100));
-    return NULL;
+    return nullptr;
 }
 
 static const Kind *find_kind(FILE *stream, long size, const char *name, Error *error) {
@@ -114,7 +114,8 @@ static bool append_records(FILE *stream, long size, const Kind *kind, Dataset *d
     if (!dataset_reserve(data, count, error))
         return false;
     data->classes = kind->classes[kind->label_count - 1];
-    rewind(stream);
+    if (fseek(stream, 0, SEEK_SET) != 0)
+        return FAIL_RUN(error, "cannot seek to record 1");
     for (long record = 0; record < count; record++, data->count++)
         if (!read_label(stream, kind, record, &data->labels[data->count], error) ||
             !file_read(stream, data->pixels + data->count * DATASET_IMAGE, DATASET_IMAGE, error))
@@ -124,7 +125,7 @@ static bool append_records(FILE *stream, long size, const Kind *kind, Dataset *d
 
 static bool append_and_close(FILE *stream, long size, const char *path, Dataset *data,
                              Error *error) {
-    const Kind *kind = NULL;
+    const Kind *kind = nullptr;
     if (is_pickle(stream))
         cifar_refuse_pickles(error);
     else

@@ -4,13 +4,13 @@
 #include "io/weights.h"
 
 const Option CONVERT_OPTIONS[] = {
-    {"out", OPTION_TEXT, 0, "FILE.safetensors", NULL, "the file to write", 0, 0, 0},
+    {"out", OPTION_TEXT, 0, "FILE.safetensors", nullptr, "the file to write", 0, 0, 0},
     {0},
 };
 
 nicegan_status nicegan_convert(const char *path, const char *const *options, nicegan_error *error) {
-    const char *out = NULL;
-    TensorSet set = {0};
+    const char *out = nullptr;
+    TensorSet set = {};
     bool done = options_apply((OptionGroup[]){{CONVERT_OPTIONS, &out}, {0}}, options, error) &&
                 output_check(out, path, error) && weights_read(path, &set, error) &&
                 safetensors_write(out, &set, error);

@@ -12,7 +12,7 @@
 
 // clang-format off
 const Option DATA_OPTIONS[] = {
-    {"subset", OPTION_AMOUNT, AT(subset), "N|P%", NULL, "use part of the data", 1, 1e9, 0},
+    {"subset", OPTION_AMOUNT, AT(subset), "N|P%", nullptr, "use part of the data", 1, 1e9, 0},
     {"subset-seed", OPTION_INTEGER, AT(subset_seed), "N", "0",
      "draws another subset", 0, UINT32_MAX, 0},
     {"skip-bad", OPTION_FLAG, AT(skip_bad), "true|false", "false",
@@ -44,7 +44,7 @@ bool dataset_reserve(Dataset *data, long more, Error *error) {
     long *labels = memory_resize(data->labels, count, sizeof *labels, error);
     if (labels)
         data->labels = labels;
-    return labels != NULL;
+    return labels != nullptr;
 }
 
 bool dataset_gather(const Dataset *data, const long *order, long first, long end, Dataset *part,
@@ -59,7 +59,7 @@ bool dataset_gather(const Dataset *data, const long *order, long first, long end
 
 void dataset_report(const DataRequest *request, const nicegan_loading *state) {
     if (request->watcher)
-        request->watcher(&(nicegan_run){0}, &(nicegan_progress){.loading = state}, request->user);
+        request->watcher(&(nicegan_run){}, &(nicegan_progress){.loading = state}, request->user);
 }
 
 Workers dataset_workers(const DataRequest *request) {
@@ -100,7 +100,7 @@ bool dataset_resize(const DataRequest *request, long size, Dataset *data, Error 
 
 bool dataset_read(const DataRequest *request, Dataset *data, Error *error) {
     bool is_final = false;
-    bool ok = source_load(request, NULL, data, &is_final, error) &&
+    bool ok = source_load(request, nullptr, data, &is_final, error) &&
               (is_final || (subset_keep(request, data, error) &&
                             dataset_resize(request, request->size, data, error)));
     if (!ok)
@@ -116,5 +116,5 @@ uint32_t dataset_checksum(const Dataset *data) {
 void dataset_free(Dataset *data) {
     free(data->pixels);
     free(data->labels);
-    *data = (Dataset){0};
+    *data = (Dataset){};
 }

@@ -53,7 +53,7 @@ typedef struct {
 
 bool dataset_stream(const DataRequest *request, const DataSink *sink, Error *error);
 
-/* The same for images in memory, whose labels may be NULL. request->path only names them. */
+/* The same for images in memory, whose labels may be null. request->path only names them. */
 bool dataset_pour(const DataRequest *request, const Dataset *data, const DataSink *sink,
                   Error *error);
 

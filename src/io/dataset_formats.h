@@ -22,7 +22,7 @@ bool dataset_reserve(Dataset *data, long more, Error *error);
 /* With its label. */
 void dataset_copy_image(Dataset *to, long place, const Dataset *from, long index);
 
-/* Fills `part` with images [first, end), or unless `order` is NULL, with those listed there.
+/* Fills `part` with images [first, end), or unless `order` is null, with those listed there.
  * Without labels, they get 0. Free `part` even after a failure. */
 bool dataset_gather(const Dataset *data, const long *order, long first, long end, Dataset *part,
                     Error *error);
@@ -34,7 +34,7 @@ long *subset_draw(const DataRequest *request, long all, long *count, Error *erro
 bool subset_keep(const DataRequest *request, Dataset *data, Error *error);
 
 /* Fills the empty `data` from a path of any kind. Image files come resized, and only the requested
- * subset of them; then *is_final is set. They may go to `sink`, unless that is NULL, and leave
+ * subset of them; then *is_final is set. They may go to `sink`, unless that is null, and leave
  * `data` with none. */
 bool source_load(const DataRequest *request, const DataSink *sink, Dataset *data, bool *is_final,
                  Error *error);

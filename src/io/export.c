@@ -21,7 +21,7 @@ typedef struct {
 
 // clang-format off
 const Option EXPORT_OPTIONS[] = {
-    {"out", OPTION_TEXT, AT(out), "FILE", NULL,
+    {"out", OPTION_TEXT, AT(out), "FILE", nullptr,
      "FILE.safetensors for tensors, or FILE.png for a sheet", 0, 0, OPTION_UNSAVED},
     {"size", OPTION_INTEGER, AT(request.size), "N", "32", "side of the images, in pixels", 1, 1024, 0},
     {"threads", OPTION_INTEGER, AT(request.threads), "N", "0",
@@ -72,7 +72,7 @@ nicegan_status nicegan_data(const char *path, const char *const *options, nicega
     Export own = {.request = {.path = path, .watcher = watcher, .user = user}};
     OptionGroup groups[] = {{EXPORT_OPTIONS, &own}, {DATA_OPTIONS, &own.request.options}, {0}};
     options_reset(groups);
-    Dataset data = {0};
+    Dataset data = {};
     bool done =
         options_apply(groups, options, error) && check_out(&own, error) &&
         dataset_read(&own.request, &data, error) &&
@@ -80,7 +80,7 @@ nicegan_status nicegan_data(const char *path, const char *const *options, nicega
                                              : write_tensors(own.out, &data, groups, error));
     if (done && watcher)
         watcher(&(nicegan_run){.images = data.count, .classes = data.classes},
-                &(nicegan_progress){0}, user);
+                &(nicegan_progress){}, user);
     dataset_free(&data);
     return done ? NICEGAN_OK : error->status;
 }

@@ -52,7 +52,7 @@ static bool find_size(const char *path, long *size, Error *error) {
 
 FILE *file_open(const char *path, long *size, Error *error) {
     if (!find_size(path, size, error))
-        return NULL;
+        return nullptr;
     FILE *stream = fopen(path, "rb");
     if (!stream)
         file_fail(path, "open", error);
@@ -90,7 +90,7 @@ static FILE *create_temporary(char temporary[PATH_SIZE], const char *target) {
     for (long attempt = 0;; attempt++) {
         char name[64];
         snprintf(name, sizeof name, ".nicegan-%ld-%ld.tmp", (long)getpid(), attempt);
-        FILE *stream = path_beside(temporary, target, name) ? fopen(temporary, "wbx") : NULL;
+        FILE *stream = path_beside(temporary, target, name) ? fopen(temporary, "wbx") : nullptr;
         if (stream || errno != EEXIST)
             return stream;
     }
@@ -100,15 +100,16 @@ void folder_remove_temporaries(const char *folder) {
     DIR *entries = opendir(folder);
     if (!entries)
         return;
-    for (const struct dirent *entry; (entry = readdir(entries));)
+    int descriptor = dirfd(entries);
+    for (const struct dirent *entry; descriptor >= 0 && (entry = readdir(entries));)
         if (fnmatch(".nicegan-*-*.tmp", entry->d_name, 0) == 0)
-            unlinkat(dirfd(entries), entry->d_name, 0);
+            unlinkat(descriptor, entry->d_name, 0);
     closedir(entries);
 }
 
 static bool write_and_close(FILE *stream, FileWriter writer, const void *content, bool durable,
                             Error *error) {
-    Error cause = {0};
+    Error cause = {};
     bool ok = writer(stream, content, &cause) && fflush(stream) == 0 && !ferror(stream) &&
               (!durable || fsync(fileno(stream)) == 0);
     int number = errno;

@@ -9,7 +9,7 @@ gzFile gzip_open(const char *path, Error *error) {
     long size;
     FILE *checked = file_open(path, &size, error); /* gzopen takes folders and waits on pipes */
     if (!checked)
-        return NULL;
+        return nullptr;
     fclose(checked);
     gzFile file = gzopen(path, "rb");
     if (!file)

@@ -25,7 +25,7 @@ static bool read_part(DataRequest request, long first, long most, Dataset *data,
     bool is_final = false;
     request.undecoded = request.options.skip_bad ? 0 : first;
     if (!widen_subset(&request, first + most, error) ||
-        !source_load(&request, NULL, data, &is_final, error) ||
+        !source_load(&request, nullptr, data, &is_final, error) ||
         (!is_final && !subset_keep(&request, data, error)))
         return false;
     first -= is_final ? request.undecoded : 0;
@@ -41,12 +41,12 @@ static bool read_part(DataRequest request, long first, long most, Dataset *data,
 
 bool held_out_read(const DataRequest *training, const Dataset *seen, const char *path, long most,
                    Dataset *unseen, Error *error) {
-    *unseen = (Dataset){0};
+    *unseen = (Dataset){};
     if (!path && training->options.subset.value == 0)
         return true;
     DataRequest request = *training;
     request.path = path ? path : training->path;
-    request.watcher = NULL;
+    request.watcher = nullptr;
     bool done =
         read_part(request, path ? 0 : seen->count, most ? most : INT32_MAX, unseen, error) &&
         (unseen->count == 0 || unseen->classes == seen->classes ||
@@ -58,7 +58,7 @@ bool held_out_read(const DataRequest *training, const Dataset *seen, const char 
 }
 
 bool dataset_sample(const Dataset *data, long most, Dataset *part, Error *error) {
-    *part = (Dataset){0};
+    *part = (Dataset){};
     long *order = memory_new(data->count, sizeof *order, error);
     if (!order)
         return false;

@@ -6,7 +6,7 @@
 #include "io/dataset.h"
 
 /* `seen` came from `training`. Fills `unseen` with a random `most` images, or if that is 0, all:
- * of `path`, or if that is NULL, of those that the subset left out, which may be none. After a
+ * of `path`, or if that is null, of those that the subset left out, which may be none. After a
  * failure there is nothing to free. */
 bool held_out_read(const DataRequest *training, const Dataset *seen, const char *path, long most,
                    Dataset *unseen, Error *error);

@@ -135,7 +135,7 @@ static void fill(Dataset *data, const Items *images, const Items *labels) {
 
 bool idx_load(const char *path, Dataset *data, Error *error) {
     char labels_path[PATH_SIZE];
-    Items images = {0}, labels = {0};
+    Items images = {}, labels = {};
     bool ok = read_file(path, IMAGES_RANK, &images, error) &&
               find_labels(path, labels_path, error) &&
               read_file(labels_path, LABELS_RANK, &labels, error);

@@ -18,10 +18,10 @@ static const struct {
     bool (*decode)(Decoding *decoding);
 } FORMATS[] = {
     {"PNG", 0, "\x89PNG", decode_png}, {"JPEG", 0, "\xff\xd8\xff", decode_jpeg},
-    {"WebP", 8, "WEBP", NULL},         {"AVIF", 4, "ftypavi", NULL},
-    {"HEIC", 4, "ftyphe", NULL},       {"HEIF", 4, "ftypmif1", NULL},
-    {"GIF", 0, "GIF8", NULL},          {"BMP", 0, "BM", NULL},
-    {"TIFF", 0, "II*", NULL},          {"TIFF", 0, "MM", NULL},
+    {"WebP", 8, "WEBP", nullptr},      {"AVIF", 4, "ftypavi", nullptr},
+    {"HEIC", 4, "ftyphe", nullptr},    {"HEIF", 4, "ftypmif1", nullptr},
+    {"GIF", 0, "GIF8", nullptr},       {"BMP", 0, "BM", nullptr},
+    {"TIFF", 0, "II*", nullptr},       {"TIFF", 0, "MM", nullptr},
 };
 
 bool image_is_named(const char *path) {

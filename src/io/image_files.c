@@ -25,7 +25,7 @@ typedef struct {
     Listing *listing;
     Dataset *data;
     Workers workers;
-    const DataSink *sink; /* if not NULL, `data` holds one round */
+    const DataSink *sink; /* if not null, `data` holds one round */
     Pick *picks;          /* in the order of reading */
     long count;           /* of picks */
     File *round;
@@ -92,8 +92,7 @@ static long begin_round(const Job *job) {
     return count;
 }
 
-static void decode_file(const void *context, long index, void *scratch) {
-    (void)scratch;
+static void decode_file(const void *context, long index, [[maybe_unused]] void *scratch) {
     const Job *job = context;
     File *file = &job->round[index];
     const Entry *entry = file->pick.entry;
@@ -120,7 +119,7 @@ static bool settle(const Job *job, const File *file, Error *error) {
     listing->state.skipped++;
     listing->state.refusal = file->error.message;
     listing_report(listing);
-    listing->state.refusal = NULL;
+    listing->state.refusal = nullptr;
     return true;
 }
 
@@ -158,7 +157,7 @@ static bool decode_all(const Job *job, Error *error) {
 
 static bool check_no_class_is_lost(const Job *job, Error *error) {
     const Dataset *data = job->data;
-    bool *alive = memory_new(data->classes, sizeof *alive, error), ok = alive != NULL;
+    bool *alive = memory_new(data->classes, sizeof *alive, error), ok = alive != nullptr;
     for (long i = 0; ok && i < data->count; i++)
         if (data->labels[i] != NO_LABEL)
             alive[data->labels[i]] = true;
@@ -188,8 +187,8 @@ static bool find_own_size(Listing *listing, const DataSink *sink, long *size, Er
     long side = 0;
     for (const Entry *entry = listing->entries; !side && entry < listing->entries + listing->count;
          entry++) {
-        Error own = {0};
-        uint8_t *bytes = entry->is_image ? listing_read(listing, entry, &own) : NULL;
+        Error own = {};
+        uint8_t *bytes = entry->is_image ? listing_read(listing, entry, &own) : nullptr;
         side = bytes ? image_side(bytes, entry->size, sink->most_size, &own) : 0;
         free(bytes);
         if (own.status == NICEGAN_FAILED)
@@ -205,7 +204,7 @@ bool image_files_load(Listing *listing, const DataSink *sink, Dataset *data, Err
     Job job = {.listing = listing,
                .data = data,
                .workers = dataset_workers(request),
-               .sink = needs_all ? NULL : sink};
+               .sink = needs_all ? nullptr : sink};
     data->size = request->size;
     if (sink && !data->size && !find_own_size(listing, sink, &data->size, error))
         return false;

@@ -17,15 +17,12 @@ static void stop(png_structp png, const char *cause) {
     png_longjmp(png, 1);
 }
 
-static void stay_silent(png_structp png, const char *warning) {
-    (void)png;
-    (void)warning;
-}
+static void stay_silent([[maybe_unused]] png_structp png, [[maybe_unused]] const char *warning) {}
 
 /* A good file must not pass for a bad one, and be skipped, because memory ran out. */
 static void *allocate(png_structp png, png_alloc_size_t size) {
     Reader *reader = png_get_mem_ptr(png);
-    void *memory = memory_resize(NULL, size, 1, reader->decoding->error);
+    void *memory = memory_resize(nullptr, size, 1, reader->decoding->error);
     reader->out_of_memory |= !memory;
     return memory;
 }
@@ -41,7 +38,7 @@ static void read_bytes(png_structp png, png_bytep bytes, size_t count) {
 /* Of the optional chunks only tRNS and eXIf count, but every chunk must pass its CRC. */
 static void read_header(png_structp png, png_infop info) {
     png_set_crc_action(png, PNG_CRC_ERROR_QUIT, PNG_CRC_ERROR_QUIT);
-    png_set_keep_unknown_chunks(png, PNG_HANDLE_CHUNK_NEVER, NULL, -1);
+    png_set_keep_unknown_chunks(png, PNG_HANDLE_CHUNK_NEVER, nullptr, -1);
     png_set_keep_unknown_chunks(png, PNG_HANDLE_CHUNK_AS_DEFAULT, (png_const_bytep) "eXIf", 1);
     png_read_info(png, info);
     png_set_expand(png);
@@ -60,7 +57,7 @@ static void read_pass(png_structp png, png_infop info, const Decoding *decoding,
                       long y_step) {
     long width = png_get_image_width(png, info), height = png_get_image_height(png, info);
     for (; row.first < width && row.y < height; row.y += y_step) {
-        png_read_row(png, decoding->row, NULL);
+        png_read_row(png, decoding->row, nullptr);
         if (row.channels == 4)
             lay_on_white(decoding->row, divide_up(width - row.first, row.step));
         square_put(&decoding->square, row);
@@ -103,18 +100,18 @@ static bool read_picture(png_structp png, png_infop info, Decoding *decoding) {
     if (!decoding->row)
         return false;
     read_rows(png, info, decoding);
-    png_read_end(png, NULL);
+    png_read_end(png, nullptr);
     return true;
 }
 
 bool decode_png(Decoding *decoding) {
     Reader reader = {.decoding = decoding};
     png_structp png = png_create_read_struct_2(PNG_LIBPNG_VER_STRING, &reader, stop, stay_silent,
-                                               &reader, allocate, NULL);
+                                               &reader, allocate, nullptr);
     png_infop info = png_create_info_struct(png);
     png_set_read_fn(png, &reader, read_bytes);
     bool ok = info ? read_picture(png, info, decoding) && !reader.out_of_memory
                    : FAIL_RUN(decoding->error, "out of memory");
-    png_destroy_read_struct(&png, &info, NULL);
+    png_destroy_read_struct(&png, &info, nullptr);
     return ok;
 }

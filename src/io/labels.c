@@ -9,7 +9,7 @@
 
 /* What one folder holds directly. */
 typedef struct {
-    const Entry *image, *json; /* the first of each, or NULL */
+    const Entry *image, *json; /* the first of each, or null */
     Folder *folders;
     long folder_count;
 } Level;
@@ -23,7 +23,7 @@ static const Entry *first_image(Folder folder) {
     for (long i = 0; i < folder.count; i++)
         if (folder.entries[i].is_image)
             return &folder.entries[i];
-    return NULL;
+    return nullptr;
 }
 
 static bool is_labels_file(const char *name) {
@@ -32,7 +32,7 @@ static bool is_labels_file(const char *name) {
 
 static void survey(Folder folder, Level *level) {
     *level = (Level){.folders = level->folders};
-    Folder *last = NULL;
+    Folder *last = nullptr;
     for (Entry *entry = folder.entries; entry < folder.entries + folder.count; entry++) {
         const char *rest = entry->name + folder.prefix, *slash = strchr(rest, '/');
         if (last && strncmp(entry->name, last->entries->name, last->prefix) == 0) {

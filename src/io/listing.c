@@ -125,7 +125,7 @@ static bool list_folder(Listing *listing, const char *folder, Error *error);
  * counts as the file that its extension names. */
 static bool add_path(Listing *listing, const char *name, Error *error) {
     char path[PATH_SIZE];
-    struct stat status = {0};
+    struct stat status = {};
     if (!path_join(path, listing->path, name, error))
         return false;
     if (stat(path, &status) != 0 && !strchr(path_name(name), '.'))
@@ -224,8 +224,9 @@ static bool read_member(Listing *listing, const Entry *entry, uint8_t *bytes, Er
 static bool read_file(const Listing *listing, const Entry *entry, uint8_t *bytes, Error *error) {
     char path[PATH_SIZE];
     long size;
-    FILE *stream =
-        path_join(path, listing->path, entry->name, error) ? file_open(path, &size, error) : NULL;
+    FILE *stream = path_join(path, listing->path, entry->name, error)
+                       ? file_open(path, &size, error)
+                       : nullptr;
     if (!stream)
         return false;
     bool ok = file_read(stream, bytes, entry->size, error);
@@ -236,12 +237,12 @@ static bool read_file(const Listing *listing, const Entry *entry, uint8_t *bytes
 uint8_t *listing_read(Listing *listing, const Entry *entry, Error *error) {
     bool allowed = entry->size <= MAX_FILE_BYTES ||
                    FAIL_INPUT(error, "is larger than the limit of %d MiB", MAX_FILE_BYTES >> 20);
-    uint8_t *bytes = allowed ? memory_resize(NULL, entry->size, 1, error) : NULL;
+    uint8_t *bytes = allowed ? memory_resize(nullptr, entry->size, 1, error) : nullptr;
     if (!bytes)
         listing_blame(listing, entry->name, error);
     else if (listing->is_archive ? read_member(listing, entry, bytes, error)
                                  : read_file(listing, entry, bytes, error))
         return bytes;
     free(bytes);
-    return NULL;
+    return nullptr;
 }

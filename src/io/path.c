@@ -8,7 +8,7 @@
 #include <strings.h>
 #include <sys/stat.h>
 
-_Static_assert(PATH_SIZE >= PATH_MAX, "realpath fills up to PATH_MAX bytes");
+static_assert(PATH_SIZE >= PATH_MAX, "realpath fills up to PATH_MAX bytes");
 
 bool path_exists(const char *path) {
     struct stat status;

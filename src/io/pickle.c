@@ -15,7 +15,7 @@ typedef struct {
     FILE *stream;
     Arena *arena;
     Error *error;
-    Pickled **stack, **memo; /* a mark on the stack is NULL */
+    Pickled **stack, **memo; /* a mark on the stack is null */
     long depth, remembered;
 } Machine;
 
@@ -108,7 +108,7 @@ static bool collect(Machine *machine, long count, bool anew) {
         PickledItem *item = arena_take(machine->arena, sizeof *item, machine->error);
         if (!item)
             return false;
-        *item = (PickledItem){machine->stack[i], NULL};
+        *item = (PickledItem){machine->stack[i], nullptr};
         *(to->last ? &to->last->next : &to->first) = item;
         to->last = item;
     }
@@ -139,7 +139,7 @@ static bool recall(Machine *machine, long index_bytes) {
 /* The top `count` values, which stay valid until the next push. */
 static Pickled **pop(Machine *machine, long count) {
     if (!has_values(machine, count))
-        return NULL;
+        return nullptr;
     machine->depth -= count;
     return machine->stack + machine->depth;
 }
@@ -150,7 +150,7 @@ static bool step(Machine *machine, int opcode) {
     switch (opcode) {
     case 0x80: /* PROTO */ return read_unsigned(machine, 1, &number);
     case 0x95: /* FRAME */ return read_unsigned(machine, 8, &number);
-    case '(': /* MARK */ machine->stack[machine->depth++] = NULL; return true;
+    case '(': /* MARK */ machine->stack[machine->depth++] = nullptr; return true;
     case 'N': return push(machine, (Pickled){.kind = PICKLED_NONE});
     case 0x88: /* NEWTRUE */
     case 0x89: return push(machine, (Pickled){.kind = PICKLED_INTEGER, .integer = opcode == 0x88});
@@ -186,7 +186,7 @@ static bool step(Machine *machine, int opcode) {
     case 0x94: /* MEMOIZE */ return remember(machine, 0);
     case 'h': /* BINGET */ return recall(machine, 1);
     case 'j': /* LONG_BINGET */ return recall(machine, 4);
-    case 'b': /* BUILD: an object's attributes are of no use */ return pop(machine, 1) != NULL;
+    case 'b': /* BUILD: an object's attributes are of no use */ return pop(machine, 1) != nullptr;
     case 0x81: /* NEWOBJ */
     case 'R':  /* REDUCE */
         top = pop(machine, 2);
@@ -206,21 +206,22 @@ static const Pickled *run(Machine *machine) {
     for (long done = 0; done < MAX_OPCODES; done++) {
         uint64_t opcode;
         if (!read_unsigned(machine, 1, &opcode))
-            return NULL;
+            return nullptr;
         if (opcode == '.')
-            return has_values(machine, 1) ? machine->stack[machine->depth - 1] : NULL;
+            return has_values(machine, 1) ? machine->stack[machine->depth - 1] : nullptr;
         if (!step(machine, (int)opcode))
-            return NULL;
+            return nullptr;
     }
     error_set(machine->error, NICEGAN_BAD_INPUT, "its pickle has more than %d opcodes",
               MAX_OPCODES);
-    return NULL;
+    return nullptr;
 }
 
 const Pickled *pickle_read(FILE *stream, Arena *arena, Error *error) {
     Pickled **places = memory_new(2L * MAX_OPCODES, sizeof(Pickled *), error);
     const Pickled *value =
-        places ? run(&(Machine){stream, arena, error, places, places + MAX_OPCODES, 0, 0}) : NULL;
+        places ? run(&(Machine){stream, arena, error, places, places + MAX_OPCODES, 0, 0})
+               : nullptr;
     free(places);
     return value;
 }

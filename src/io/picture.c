@@ -24,7 +24,7 @@ static bool write_png(FILE *stream, const void *content, Error *error) {
                      .width = (png_uint_32)picture->width,
                      .height = (png_uint_32)picture->height,
                      .format = PNG_FORMAT_RGB};
-    if (png_image_write_to_stdio(&png, stream, 0, picture->pixels, 0, NULL))
+    if (png_image_write_to_stdio(&png, stream, 0, picture->pixels, 0, nullptr))
         return true;
     if (ferror(stream))
         return false; /* errno says more than libpng's "Write Error" */
@@ -43,7 +43,7 @@ static void paste(uint8_t *corner, long sheet_width, const uint8_t *image, long 
 /* Without its pixels. */
 static Picture sheet_for(long count, long size, long columns) {
     assert(count > 0 && size > 0 && columns > 0);
-    return (Picture){NULL, min_long(columns, count) * (size + GAP) - GAP,
+    return (Picture){nullptr, min_long(columns, count) * (size + GAP) - GAP,
                      divide_up(count, columns) * (size + GAP) - GAP};
 }
 

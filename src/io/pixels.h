@@ -3,7 +3,6 @@
 #ifndef IO_PIXELS_H
 #define IO_PIXELS_H
 
-#include <stdbool.h>
 #include <stdint.h>
 
 void planes_to_pixels(const uint8_t *planes, long size, bool mirror, uint8_t *pixels);

@@ -1,6 +1,7 @@
 #include "io/safetensors.h"
 
 #include <jansson.h>
+#include <stdckdint.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -8,7 +9,7 @@
 #include "base/text.h"
 #include "io/file.h"
 
-_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "data is read and written as it lies");
+static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "data is read and written as it lies");
 
 enum { LENGTH_SIZE = sizeof(uint64_t), WIDEST_ELEMENT = 8 };
 
@@ -58,9 +59,9 @@ static bool read_header_length(FILE *stream, long size, long *length, Error *err
 
 static json_t *read_header(FILE *stream, long length, Error *error) {
     char *text = memory_new(length, 1, error);
-    json_t *header = NULL;
+    json_t *header = nullptr;
     if (text && file_read(stream, text, length, error)) {
-        json_error_t cause = {0};
+        json_error_t cause = {};
         header = json_loadb(text, length, JSON_REJECT_DUPLICATES, &cause);
         if (!header)
             fail_in_json(&cause, "the header is not valid JSON", error);
@@ -99,7 +100,7 @@ static bool parse_shape(const json_t *json, Tensor *tensor, Error *error) {
             return FAIL_INPUT(error, "the shape of tensor '%s' must be whole numbers, 0 or more",
                               tensor->name);
         /* A 0 counts as 1, so that no product of any of the axes overflows later. */
-        if (__builtin_mul_overflow(bytes, max_long(shape->dim[axis], 1), &bytes))
+        if (ckd_mul(&bytes, bytes, max_long(shape->dim[axis], 1)))
             return FAIL_INPUT(error, "the shape of tensor '%s' overflows", tensor->name);
     }
     return true;
@@ -195,7 +196,7 @@ static bool read_contents(FILE *stream, json_t *header, long data_size, Omission
     if (!json_is_object(header))
         return FAIL_INPUT(error, "the header is not a JSON object");
     json_t *metadata = json_object_get(header, METADATA_KEY);
-    long count = (long)json_object_size(header) - (metadata != NULL);
+    long count = (long)json_object_size(header) - (metadata != nullptr);
     if (!check_counts(count, (long)json_object_size(metadata), error))
         return false;
     Entry *entries = memory_new(count, sizeof *entries, error);
@@ -222,7 +223,7 @@ static bool read_stream(FILE *stream, long size, Omission omission, TensorSet *s
 }
 
 bool safetensors_read_stream(FILE *stream, long size, TensorSet *set, Error *error) {
-    return read_stream(stream, size, (Omission){0}, set, error);
+    return read_stream(stream, size, (Omission){}, set, error);
 }
 
 bool safetensors_read_without(const char *path, Omission omission, TensorSet *set, Error *error) {
@@ -238,7 +239,7 @@ bool safetensors_read_without(const char *path, Omission omission, TensorSet *se
 }
 
 bool safetensors_read(const char *path, TensorSet *set, Error *error) {
-    return safetensors_read_without(path, (Omission){0}, set, error);
+    return safetensors_read_without(path, (Omission){}, set, error);
 }
 
 /* Writing. */
@@ -271,7 +272,7 @@ static bool describe_metadata(json_t *header, const TensorSet *set, Error *error
         return FAIL_RUN(error, "out of memory for the header");
     for (long i = 0; i < set->metadata_count; i++) {
         const Metadata *entry = &set->metadata[i];
-        json_error_t cause = {0};
+        json_error_t cause = {};
         json_t *pair = json_pack_ex(&cause, 0, "{s:s}", entry->key, entry->value);
         if (!add_pair(metadata, pair, &cause, entry->key, error))
             return false;
@@ -284,7 +285,7 @@ static json_t *describe_shape(Shape shape) {
     for (int axis = 0; axis < shape.rank; axis++)
         if (json_array_append_new(axes, json_integer(shape.dim[axis])) != 0) {
             json_decref(axes);
-            return NULL;
+            return nullptr;
         }
     return axes;
 }
@@ -299,7 +300,7 @@ static bool describe_tensors(json_t *header, const Tensor **order, long count, E
         if (!shape)
             return FAIL_RUN(error, "out of memory for the header");
         json_int_t end = begin + (json_int_t)tensor_bytes(tensor);
-        json_error_t cause = {0};
+        json_error_t cause = {};
         json_t *pair =
             json_pack_ex(&cause, 0, "{s:{s:s, s:o, s:[I, I]}}", tensor->name, "dtype",
                          dtype_name(tensor->dtype), "shape", shape, "data_offsets", begin, end);

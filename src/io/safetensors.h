@@ -16,7 +16,7 @@ enum {
 /* Fills the empty `set`, in the order of the data in the file. On failure it stays empty. */
 bool safetensors_read(const char *path, TensorSet *set, Error *error);
 
-/* Tensors to leave out: those whose names begin with one of `prefixes`, which end with NULL. For
+/* Tensors to leave out: those whose names begin with one of `prefixes`, which end with null. For
  * each, `pass` gets a tensor without data, and must read its bytes from the stream. */
 typedef struct {
     const char *const *prefixes;

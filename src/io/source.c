@@ -10,18 +10,18 @@
 /* One way in which a folder can hold CIFAR or IDX files. */
 typedef struct {
     const char *subfolder;
-    const char *const *files; /* ends with NULL */
+    const char *const *files; /* ends with null */
     bool files_are_parts;     /* otherwise they are spellings of one file, and the first is read */
     bool (*read)(const char *path, Dataset *data, Error *error);
 } Source;
 
 static const char *const CIFAR10_FILES[] = {"data_batch_1.bin", "data_batch_2.bin",
                                             "data_batch_3.bin", "data_batch_4.bin",
-                                            "data_batch_5.bin", NULL};
-static const char *const CIFAR100_FILES[] = {"train.bin", NULL};
+                                            "data_batch_5.bin", nullptr};
+static const char *const CIFAR100_FILES[] = {"train.bin", nullptr};
 static const char *const IDX_FILES[] = {"train-images-idx3-ubyte", "train-images-idx3-ubyte.gz",
                                         "train-images.idx3-ubyte", "train-images.idx3-ubyte.gz",
-                                        NULL};
+                                        nullptr};
 
 static const Source SOURCES[] = {
     {"", CIFAR10_FILES, true, cifar_append},
@@ -31,7 +31,7 @@ static const Source SOURCES[] = {
     {"cifar-100-binary/", CIFAR100_FILES, true, cifar_append},
 };
 
-static const char *const PICKLE_SIGNS[] = {"data_batch_1", "batches.meta", "meta", NULL};
+static const char *const PICKLE_SIGNS[] = {"data_batch_1", "batches.meta", "meta", nullptr};
 
 static bool join_inside(char path[PATH_SIZE], const char *folder, const char *subfolder,
                         const char *name, Error *error) {
@@ -39,7 +39,7 @@ static bool join_inside(char path[PATH_SIZE], const char *folder, const char *su
     return path_join(inner, folder, subfolder, error) && path_join(path, inner, name, error);
 }
 
-/* The first of `names` that exists, or NULL. */
+/* The first of `names` that exists, or null. */
 static const char *first_present(const char *folder, const char *subfolder,
                                  const char *const *names) {
     char path[PATH_SIZE];
@@ -47,7 +47,7 @@ static const char *first_present(const char *folder, const char *subfolder,
     for (; *names; names++)
         if (join_inside(path, folder, subfolder, *names, &too_long) && path_exists(path))
             return *names;
-    return NULL;
+    return nullptr;
 }
 
 static bool read_source(const char *folder, const Source *source, Dataset *data, Error *error) {
@@ -62,10 +62,10 @@ static bool read_source(const char *folder, const Source *source, Dataset *data,
     return true;
 }
 
-/* *found is NULL for a folder that has to be listed. */
+/* *found is null for a folder that has to be listed. */
 static bool find_source(const char *folder, const Source **found, Error *error) {
-    *found = NULL;
-    const char *found_file = NULL;
+    *found = nullptr;
+    const char *found_file = nullptr;
     for (const Source *source = SOURCES; source < SOURCES + COUNT_OF(SOURCES); source++) {
         const char *file = first_present(folder, source->subfolder, source->files);
         if (!file)
@@ -80,7 +80,7 @@ static bool find_source(const char *folder, const Source **found, Error *error) 
 }
 
 bool source_is_image_folder(const char *path) {
-    const Source *source = NULL;
+    const Source *source = nullptr;
     Error reported_later;
     return path_is_folder(path) && find_source(path, &source, &reported_later) && !source;
 }
@@ -88,7 +88,7 @@ bool source_is_image_folder(const char *path) {
 static bool is_among(const Entry *entry, const char *const *names) {
     while (*names && strcmp(*names, path_name(entry->name)) != 0)
         names++;
-    return *names != NULL;
+    return *names != nullptr;
 }
 
 static bool fail_without_source(const Listing *listing, Error *error) {
@@ -123,7 +123,7 @@ static bool append_listed_cifar(Listing *listing, const Entry *entry, Dataset *d
 }
 
 static bool read_listed_cifar(Listing *listing, Dataset *data, Error *error) {
-    const Entry *first = NULL;
+    const Entry *first = nullptr;
     for (long i = 0; i < listing->count; i++) {
         const Entry *entry = &listing->entries[i];
         if (!is_among(entry, CIFAR10_FILES) && !is_among(entry, CIFAR100_FILES))

@@ -29,7 +29,7 @@ bool square_open(Square *square, long width, long height, int orientation, Error
                        .origin = (side - 1) * (reverse_x * across + reverse_y * down),
                        .x_step = reverse_x ? -across : across,
                        .y_step = reverse_y ? -down : down};
-    return square->planes != NULL;
+    return square->planes != nullptr;
 }
 
 void square_put(const Square *square, Row row) {
@@ -72,7 +72,8 @@ static bool filter_plane(const zimg_filter_graph *graph, const Square *from, con
     zimg_image_buffer out = {
         ZIMG_API_VERSION,
         {{to->planes + channel * to->side * to->stride, to->stride, ZIMG_BUFFER_MAX}}};
-    return !zimg_filter_graph_process(graph, &in, &out, scratch, NULL, NULL, NULL, NULL) ||
+    return !zimg_filter_graph_process(graph, &in, &out, scratch, nullptr, nullptr, nullptr,
+                                      nullptr) ||
            fail_in_zimg(error);
 }
 
@@ -84,8 +85,8 @@ static bool filter(const Square *from, const Square *to, Error *error) {
     zimg_filter_graph *graph = zimg_filter_graph_build(&before, &after, &choices);
     size_t bytes = 0;
     bool ok = (graph && !zimg_filter_graph_get_tmp_size(graph, &bytes)) || fail_in_zimg(error);
-    void *scratch = ok ? memory_aligned(bytes, error) : NULL;
-    ok = scratch != NULL;
+    void *scratch = ok ? memory_aligned(bytes, error) : nullptr;
+    ok = scratch != nullptr;
     for (long channel = 0; ok && channel < 3; channel++)
         ok = filter_plane(graph, from, to, channel, scratch, error);
     free(scratch);
@@ -100,7 +101,7 @@ static void copy_rows(uint8_t *to, long to_stride, const uint8_t *from, long fro
 }
 
 bool square_resize(const Square *square, long size, uint8_t *planes, Error *error) {
-    Square resized = {0};
+    Square resized = {};
     bool ok = square->side == size || (square_open(&resized, size, size, UPRIGHT, error) &&
                                        filter(square, &resized, error));
     const Square *result = resized.planes ? &resized : square;

@@ -27,7 +27,7 @@ bool dataset_pour(const DataRequest *request, const Dataset *data, const DataSin
                   Error *error) {
     long count = data->count, part = PART_IMAGES * (long)dataset_workers(request).threads;
     bool whole = request->options.subset.value == 0;
-    long *order = whole ? NULL : subset_draw(request, data->count, &count, error);
+    long *order = whole ? nullptr : subset_draw(request, data->count, &count, error);
     bool ok = whole || order;
     nicegan_loading state = {.total = sink_count(sink, count)};
     for (; ok && state.done < state.total; state.done += part) {
@@ -40,7 +40,7 @@ bool dataset_pour(const DataRequest *request, const Dataset *data, const DataSin
 }
 
 bool dataset_stream(const DataRequest *request, const DataSink *sink, Error *error) {
-    Dataset data = {0};
+    Dataset data = {};
     DataRequest rest = *request;
     bool is_final = false, ok = source_load(request, sink, &data, &is_final, error);
     if (is_final)

@@ -11,7 +11,7 @@ long *subset_draw(const DataRequest *request, long all, long *count, Error *erro
     if (*count < 1 || *count > all) {
         error_set(error, NICEGAN_BAD_INPUT, "%s: --subset asks for %ld of its %ld images",
                   request->path, *count, all);
-        return NULL;
+        return nullptr;
     }
     long *order = memory_new(all, sizeof *order, error);
     if (order)
@@ -22,7 +22,7 @@ long *subset_draw(const DataRequest *request, long all, long *count, Error *erro
 bool subset_keep(const DataRequest *request, Dataset *data, Error *error) {
     if (request->options.subset.value == 0)
         return true;
-    Dataset subset = {0};
+    Dataset subset = {};
     long count, *order = subset_draw(request, data->count, &count, error);
     bool ok = order && dataset_gather(data, order, 0, count, &subset, error);
     free(order);

@@ -133,13 +133,14 @@ static bool copy(const View *view, void *context, Error *error) {
         return false;
     const char *from = tensor_set_find(job->storages, view->key)->data;
     size_t size = dtype_size(view->dtype);
-    long index[MAX_RANK] = {0}, at = view->offset, run = 1;
+    long index[MAX_RANK] = {}, at = view->offset, run = 1;
     int outer = view->shape.rank; /* the axes from here on lie in one run */
     while (outer > 0 && view->strides.dim[outer - 1] == run)
         run *= view->shape.dim[--outer];
     for (long i = 0, count = shape_count(view->shape); i < count; i += run) {
         memcpy((char *)tensor->data + i * size, from + at * size, run * size);
         for (int axis = outer - 1; axis >= 0; axis--) {
+            // NOLINTNEXTLINE(*ArrayBound): a rank is at most MAX_RANK
             at += view->strides.dim[axis];
             if (++index[axis] < view->shape.dim[axis])
                 break;

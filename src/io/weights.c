@@ -29,10 +29,10 @@ static void *claim_storage(Reading *reading, const char *key, size_t bytes, Erro
     const Tensor *storage = tensor_set_find(&reading->storages, key);
     if (storage && tensor_bytes(storage) == bytes)
         return tensor_set_add(&reading->filled, key, DTYPE_U8, SHAPE(0), error) ? storage->data
-                                                                                : NULL;
+                                                                                : nullptr;
     error_set(error, NICEGAN_BAD_INPUT, "storage '%s' is not the one that its tensors describe",
               key);
-    return NULL;
+    return nullptr;
 }
 
 static bool finish(Reading *reading, bool read, TensorSet *set, Error *error) {
@@ -55,8 +55,8 @@ static bool read_legacy(Reading *reading, FILE *stream, Error *error) {
         if (!pickle_read(stream, &reading->arena, error))
             return false;
     const Pickled *keys =
-        read_state(reading, stream, error) ? pickle_read(stream, &reading->arena, error) : NULL;
-    for (const PickledItem *key = keys ? keys->first : NULL; key; key = key->next) {
+        read_state(reading, stream, error) ? pickle_read(stream, &reading->arena, error) : nullptr;
+    for (const PickledItem *key = keys ? keys->first : nullptr; key; key = key->next) {
         const Tensor *known = tensor_set_find(&reading->storages, key->value->text);
         uint32_t count[2];
         if (!file_read(stream, count, sizeof count, error))
@@ -66,7 +66,7 @@ static bool read_legacy(Reading *reading, FILE *stream, Error *error) {
         if (!data || !file_read(stream, data, bytes, error))
             return false;
     }
-    return keys != NULL;
+    return keys != nullptr;
 }
 
 bool weights_read_legacy(FILE *stream, long size, TensorSet *set, Error *error) {
@@ -78,18 +78,18 @@ bool weights_read_legacy(FILE *stream, long size, TensorSet *set, Error *error) 
 static char *read_member(Reading *reading, Archive *archive, long size, Error *error) {
     if (size < 1 || size > reading->file_size) {
         error_set(error, NICEGAN_BAD_INPUT, "it is damaged, or compressed as PyTorch never does");
-        return NULL;
+        return nullptr;
     }
     char *bytes = memory_new(size + 1, 1, error);
     if (bytes && archive_content(archive, (uint8_t *)bytes, size, error))
         return bytes;
     free(bytes);
-    return NULL;
+    return nullptr;
 }
 
 static bool read_zipped_state(Reading *reading, Archive *archive, long size, Error *error) {
     char *bytes = read_member(reading, archive, size, error);
-    FILE *stream = bytes ? fmemopen(bytes, size, "rb") : NULL;
+    FILE *stream = bytes ? fmemopen(bytes, size, "rb") : nullptr;
     bool done =
         bytes && (stream || FAIL_RUN(error, "out of memory")) && read_state(reading, stream, error);
     if (stream)

@@ -32,7 +32,7 @@ static const Backend BACKENDS[] = {
 };
 
 const Backend *backend_at(int index) {
-    return index < COUNT_OF(BACKENDS) ? &BACKENDS[index] : NULL;
+    return index < COUNT_OF(BACKENDS) ? &BACKENDS[index] : nullptr;
 }
 
 const Backend *backend_choose(Dtype dtype, const char *kernels, Error *error) {
@@ -47,5 +47,5 @@ const Backend *backend_choose(Dtype dtype, const char *kernels, Error *error) {
                                         : "float64 runs on the plain kernels only";
     }
     error_set(error, NICEGAN_BAD_INPUT, "--kernels %s: %s", kernels, cause);
-    return NULL;
+    return nullptr;
 }

@@ -14,7 +14,7 @@ typedef struct {
     const Kernels *kernels;
 } Backend;
 
-/* Every build, the plain ones first, then from slowest to fastest. NULL past the last. */
+/* Every build, the plain ones first, then from slowest to fastest. Null past the last. */
 const Backend *backend_at(int index);
 
 /* `kernels` is "plain", an instruction set, or "auto": the fastest that this CPU runs. */

@@ -4,8 +4,6 @@
 #ifndef KERNELS_KERNELS_H
 #define KERNELS_KERNELS_H
 
-#include <stdbool.h>
-
 #include "base/parallel.h"
 
 typedef enum {
@@ -79,11 +77,11 @@ typedef struct {
 
 /* The gradients of a SOURCE_AFFINE, with m = g * act'(x * scale + shift):
  *   dx = m * scale, summed over repeats;  dscale[n, c] = sum of m * x;  dshift[n, c] = sum of m.
- * dscale and dshift may both be NULL, and then with a slope of 1 so may affine.x.data. */
+ * dscale and dshift may both be null, and then with a slope of 1 so may affine.x.data. */
 typedef struct {
     Source affine;
     void *dx, *dscale, *dshift;
-    const Source *addend; /* if not NULL, added to dx */
+    const Source *addend; /* if not null, added to dx */
 } AffineGrad;
 
 typedef enum {
@@ -131,7 +129,7 @@ static inline WeightLayout weight_layout(ConvForm form, long inputs, long output
 typedef struct {
     ConvForm form;
     Source x;
-    const void *weight, *bias; /* bias may be NULL */
+    const void *weight, *bias; /* bias may be null */
     Extent size;               /* of the result */
     void *y;
     /* Tuned kernels can pass each row of the result on, in one of two ways, without storing it: */
@@ -167,7 +165,7 @@ typedef struct {
     void (*pool)(const Workers *, const Source *x, bool smooth, double gain, void *y);
     /* y[n, c] = the sum over pixels of x * plane[n, y, x]. */
     void (*weigh_pixels)(const Workers *, const Source *x, const void *plane, void *y);
-    /* N x C each: the sums over pixels of x and, unless NULL, of (x - its mean)^2. */
+    /* N x C each: the sums over pixels of x and, unless null, of (x - its mean)^2. */
     void (*moments)(const Workers *, const Source *x, void *sum, void *spread);
     void (*affine_grad)(const Workers *, const Source *g, const AffineGrad *);
 

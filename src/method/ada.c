@@ -52,8 +52,7 @@ static bool declare_linear(const Settings *settings, TensorSet *state, const Ten
 }
 
 static void follow_schedule(const Settings *settings, TensorSet *state, long iteration,
-                            double signs) {
-    (void)signs;
+                            [[maybe_unused]] double signs) {
     double progress = (double)(iteration + 1) / (double)settings->ada_horizon;
     if ((iteration + 1) % INTERVAL == 0)
         *scalar(state, P) = settings->ada_target * fmin(1, progress);

@@ -87,7 +87,7 @@ static ColourMap colour_map(const Choices *c) {
     double chroma = contrast * exp2(normal(c, SATURATION, N_SATURATION));
     double hue = M_PI * signed_uniform(c, HUE, U_HUE);
     double along = chroma * cos(hue), around = chroma * sin(hue) / sqrt(RGB);
-    ColourMap map = {0};
+    ColourMap map = {};
     for (int to = 0; to < RGB; to++) {
         map.offset[to] = luma * 0.2 * normal(c, BRIGHTNESS, N_BRIGHTNESS);
         for (int from = 0; from < RGB; from++)

@@ -38,7 +38,7 @@ static bool has_state_for(const TensorSet *file, const Network *net) {
 
 bool adam_declare(const Network *net, const TensorSet *file, Error *error) {
     if (file && !has_state_for(file, net))
-        file = NULL;
+        file = nullptr;
     char name[NAME_SIZE];
     for (long i = 0; i < net->parameters.count; i++)
         for (const char *which = "mv"; *which; which++)
@@ -46,7 +46,7 @@ bool adam_declare(const Network *net, const TensorSet *file, Error *error) {
                                net->tape->backend->dtype, net->parameters.nodes[i]->shape, file,
                                error))
                 return false;
-    return state_declare_count(net->state, steps_name(name, net), file, error) != NULL;
+    return state_declare_count(net->state, steps_name(name, net), file, error) != nullptr;
 }
 
 Adam adam_rule(const Settings *settings, bool for_d) {

@@ -1,6 +1,6 @@
 #include "method/augment.h"
 
-const Augmentation NO_AUGMENTATION = {0};
+const Augmentation NO_AUGMENTATION = {};
 
 #define ADDRESS(name, augmentation) &(augmentation),
 

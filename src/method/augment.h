@@ -18,7 +18,7 @@ typedef struct {
     const Draws *draws; /* whose scope ends with "aug.fake." or "aug.real." */
 } AugmentCall;
 
-/* Any of these may be NULL. */
+/* Any of these may be null. */
 typedef struct {
     /* Records the augmented N x H x W x 3 images. */
     Node *(*apply)(const AugmentCall *call, Node *images);

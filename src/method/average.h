@@ -5,7 +5,7 @@
 
 #include "method/gan.h"
 
-/* From `file`, or if that is NULL, a copy of G. */
+/* From `file`, or if that is null, a copy of G. */
 bool average_declare(TensorSet *state, const TensorSet *file, Error *error);
 
 /* What average_declare would add. */

@@ -14,5 +14,5 @@ const Option COMPUTE_OPTIONS[] = {
 
 Tape *compute_new_tape(const Compute *compute, Dtype dtype, Error *error) {
     const Backend *backend = backend_choose(dtype, compute->kernels, error);
-    return backend ? tape_new(backend, machine_threads(compute->threads), error) : NULL;
+    return backend ? tape_new(backend, machine_threads(compute->threads), error) : nullptr;
 }

@@ -30,7 +30,7 @@ static bool declare_networks(Gan *gan, Origin origin, Error *error) {
     g.origin = d.origin = origin;
     Node *labels = tape_input(tape, SHAPE(1, shape->classes));
     Node *images = model->generate(&g, tape_input(tape, SHAPE(1, shape->latent_dim)), labels);
-    model->head(&d, model->features(&d, images, NULL), labels);
+    model->head(&d, model->features(&d, images, nullptr), labels);
     return tape_check(tape, error) && adam_declare(&g, file, error) &&
            adam_declare(&d, file, error) && declare_sums(gan, &g, error) &&
            declare_sums(gan, &d, error);
@@ -51,7 +51,7 @@ bool gan_open(Gan *gan, const Settings *settings, Tape *tape, const TensorSet *f
         return false;
     bool has_beta = file && (settings->reg != REG_NONE || tensor_set_find(file, "beta"));
     Tensor *beta =
-        state_declare(&gan->state, "beta", DTYPE_F64, SCALAR, has_beta ? file : NULL, error);
+        state_declare(&gan->state, "beta", DTYPE_F64, SCALAR, has_beta ? file : nullptr, error);
     if (!beta)
         return false;
     gan->beta = beta->data;
@@ -61,14 +61,14 @@ bool gan_open(Gan *gan, const Settings *settings, Tape *tape, const TensorSet *f
         return FAIL_INPUT(error, "tensor 'beta' is negative");
     bool has_iteration = extent == GAN_WHOLE || settings->lecam > 0;
     gan->iteration =
-        state_declare_count(&gan->state, "iteration", has_iteration ? file : NULL, error);
-    return gan->iteration != NULL;
+        state_declare_count(&gan->state, "iteration", has_iteration ? file : nullptr, error);
+    return gan->iteration != nullptr;
 }
 
 bool gan_check_sites(Gan *gan, Error *error) {
     Network d = gan_network(gan, "D");
     return gan->settings.reg == REG_NONE ||
-           nice_count_multipliers(&gan->settings, &d, &(long){0}, error);
+           nice_count_multipliers(&gan->settings, &d, &(long){}, error);
 }
 
 void gan_close(Gan *gan) {

@@ -20,7 +20,7 @@ typedef enum {
     GAN_OUTLINE /* as for a step, but unfilled, to save time and memory: to record, not to run */
 } GanExtent;
 
-/* Takes the state from `file`, or starts afresh if that is NULL. Close it even after a failure. */
+/* Takes the state from `file`, or starts afresh if that is null. Close it even after a failure. */
 bool gan_open(Gan *gan, const Settings *settings, Tape *tape, const TensorSet *file,
               GanExtent extent, Error *error);
 void gan_close(Gan *gan);

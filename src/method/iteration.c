@@ -10,7 +10,7 @@ static bool iterate(Gan *gan, Draws draws, Observer *observer, IterationResult *
                     Error *error) {
     const Settings *settings = &gan->settings;
     double steps = (double)settings->d_steps, batch = (double)settings->batch, signs = 0;
-    *result = (IterationResult){0};
+    *result = (IterationResult){};
     draws.seed = settings->seed;
     draws.iteration = *gan->iteration;
     Schedule schedule = schedule_for(settings, *gan->iteration);

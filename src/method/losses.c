@@ -2,7 +2,7 @@
 
 /* log(1 + the sum of exp(x) where `chosen` is 1), for each row. */
 static Node *log_one_plus_sum(Node *x, Node *chosen) {
-    static const double ABSENT = -1e30;
+    static constexpr double ABSENT = -1e30;
     Node *kept = op_add(x, op_linear(op_linear(chosen, -1, 1), ABSENT, 0));
     return op_log_sum_exp(op_pad(kept, 1, 0, x->shape.dim[1] + 1));
 }
@@ -28,7 +28,7 @@ static Node *cost(LossKind kind, Node *logits, Node *labels, bool as_real) {
 }
 
 Node *discriminator_loss(LossKind kind, Node *fake_logits, Node *real_logits, Node *real_labels) {
-    Node *on_fakes = cost(kind, fake_logits, NULL, false);
+    Node *on_fakes = cost(kind, fake_logits, nullptr, false);
     return op_add(on_fakes, cost(kind, real_logits, real_labels, true));
 }
 

@@ -23,7 +23,7 @@ typedef struct {
 static Node *count_site(const Noise *noise, int block, Site site, long channels) {
     const Counter *counter = (const Counter *)noise;
     *counter->count += nice_is_site(counter->settings, block, site) ? channels : 0;
-    return NULL;
+    return nullptr;
 }
 
 bool nice_count_multipliers(const Settings *settings, Network *d, long *count, Error *error) {
@@ -46,7 +46,7 @@ static Node *multiplier(const Noise *base, int block, Site site, long channels) 
     const AdaptiveNoise *noise = (const AdaptiveNoise *)base;
     const Settings *settings = noise->settings;
     if (!nice_is_site(settings, block, site) || settings->reg == REG_NONE || noise->beta == 0)
-        return NULL;
+        return nullptr;
     Node *e = draw_site(noise, 1, block, site, channels);
     if (noise->branches == 2)
         e = op_reshape(op_concat(e, draw_site(noise, 2, block, site, channels), 1),

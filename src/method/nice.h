@@ -18,7 +18,7 @@ typedef struct {
 } AdaptiveNoise;
 
 /* At a beta of 0 no noise is drawn, and one branch is both. Any other shows the whole step. */
-#define NOISY_BETA 1.0
+constexpr double NOISY_BETA = 1.0;
 
 AdaptiveNoise adaptive_noise(const Settings *settings, double beta, const Draws *draws, Tape *tape,
                              long images, int branches);

@@ -65,7 +65,7 @@ static void discriminate(Recorder *recorder, Batch batch) {
         step->f2 = nice_branch(features, step->images, 2);
     Node *logits = recorder->model->head(&step->d, step->f1, batch.labels);
     step->score = model_score(logits);
-    step->logits = logits == step->score ? NULL : logits;
+    step->logits = logits == step->score ? nullptr : logits;
     tape->layer = "loss";
 }
 

@@ -12,7 +12,7 @@
 #include "method/gan.h"
 #include "method/schedule.h"
 
-/* A node that a step does not have is NULL. */
+/* A node that a step does not have is null. */
 typedef struct {
     StepKind kind;
     Network g, d;

@@ -4,7 +4,7 @@
 
 #include "models/state.h"
 
-static const double PATH_DECAY = 0.99;
+static constexpr double PATH_DECAY = 0.99;
 
 bool penalties_declare(const Settings *settings, TensorSet *state, Dtype dtype,
                        const TensorSet *file, Error *error) {
@@ -51,7 +51,7 @@ double lecam_weight(const Settings *settings, long iteration) {
 }
 
 Node *r1_gradient(Node *scores, Node *images) {
-    Node *gradient = NULL;
+    Node *gradient = nullptr;
     tape_grad(op_sum(scores, 0), &images, 1, &gradient);
     return gradient;
 }

@@ -20,7 +20,7 @@ Schedule schedule_for(const Settings *settings, long iteration) {
     static const StepKind ORDERS[2][STEP_KINDS] = {{STEP_D, STEP_R1, STEP_G, STEP_PATH},
                                                    {STEP_G, STEP_PATH, STEP_D, STEP_R1}};
     static const Scope SCOPES[] = {[STEP_G] = {"g."}, [STEP_R1] = {"r1."}, [STEP_PATH] = {"path."}};
-    Schedule schedule = {0};
+    Schedule schedule = {};
     for (int i = 0; i < STEP_KINDS; i++) {
         StepKind kind = ORDERS[model_of(&settings->architecture)->style_based][i];
         long interval = step_interval(settings, kind);

@@ -10,8 +10,8 @@ enum { REDUCTION_MEAN, REDUCTION_SUM };
 enum { DA_COLOR = 1, DA_TRANSLATION = 2, DA_CUTOUT = 4 };
 enum { MAX_BATCH = 4096, MAX_D_STEPS = 100, MAX_CLASSES = 100000 };
 
-#define MAX_SEED 4294967295.0
-#define MAX_ITERATIONS 1e12
+constexpr double MAX_SEED = 4294967295.0;
+constexpr double MAX_ITERATIONS = 1e12;
 
 typedef struct {
     Architecture architecture;
@@ -51,7 +51,7 @@ bool settings_apply_over(const OptionGroup *groups, Settings *settings, const ch
 /* What one option's own limits cannot say. */
 bool settings_check(const Settings *settings, Error *error);
 
-/* What `option` would need in order to have any effect, such as "--augment da"; or NULL. */
+/* What `option` would need in order to have any effect, such as "--augment da"; or null. */
 const char *settings_unmet_need(const Settings *settings, const char *option);
 
 /* How a step is computed. This changes its results only by rounding, and `threads` not at all. */

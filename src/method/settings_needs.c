@@ -33,5 +33,5 @@ const char *settings_unmet_need(const Settings *settings, const char *option) {
         for (const char *const *name = rules[i].options; !rules[i].met && *name; name++)
             if (strcmp(*name, option) == 0)
                 return rules[i].need;
-    return NULL;
+    return nullptr;
 }

@@ -13,7 +13,7 @@ typedef struct {
 } Pass;
 
 static Node *total_gradient(Gan *gan, const Draws *draws, const char *name, Node *grad) {
-    const Tensor *earlier = draws->part > 0 ? tensor_set_find(&gan->gradient_sums, name) : NULL;
+    const Tensor *earlier = draws->part > 0 ? tensor_set_find(&gan->gradient_sums, name) : nullptr;
     if (earlier)
         grad = op_add(grad, tape_borrow(gan->tape, earlier));
     /* Every rank has the whole loss, so the sum of their gradients counts it once for each. */
@@ -118,12 +118,12 @@ bool step_run(Gan *gan, StepKind kind, const Draws *draws, Observer *observer, S
               Error *error) {
     Draws part = *draws;
     part.parts = gan->settings.accumulate;
-    *result = (StepResult){0};
+    *result = (StepResult){};
     for (part.part = 0; part.part < part.parts; part.part++) {
         Pass pass = record_pass(gan, kind, *gan->beta, &part);
         const Objective *step = &pass.objective;
         if (observer && observer->prepare)
-            observer->prepare(observer, step, pass.last ? &pass.grads : NULL, &part);
+            observer->prepare(observer, step, pass.last ? &pass.grads : nullptr, &part);
         /* Only values that all ranks share are judged, so that all stop together. */
         if (!tape_run(gan->tape, error) || !all_finite(&step->g.updates, "new", kind, error) ||
             !all_finite(&step->d.updates, "new", kind, error) ||

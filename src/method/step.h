@@ -7,7 +7,7 @@
 /* Lets a caller take more from a step than its losses. It sees each part of the batch. */
 typedef struct Observer Observer;
 struct Observer {
-    /* Before the run, unless NULL: may record and keep nodes. `grads`, the whole step's, is NULL
+    /* Before the run, unless null: may record and keep nodes. `grads`, the whole step's, is null
      * until the last part. */
     void (*prepare)(Observer *observer, const Objective *step, const NodeList *grads,
                     const Draws *draws);
@@ -36,7 +36,7 @@ bool iteration_cost(Gan *gan, Cost *cost, Error *error);
 bool step_reserve(Gan *gan, size_t other_bytes, Error *error);
 
 /* Updates the trained network's parameters, and the buffers. If a loss, gradient or buffer is not
- * finite it fails, naming that tensor, before it changes the state. `observer` may be NULL. */
+ * finite it fails, naming that tensor, before it changes the state. `observer` may be null. */
 bool step_run(Gan *gan, StepKind kind, const Draws *draws, Observer *observer, StepResult *result,
               Error *error);
 

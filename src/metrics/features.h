@@ -16,7 +16,7 @@ typedef struct {
 
 enum { FEATURE_BLOCK = 256, SHUFFLE_SEED = 2020 /* torch-fidelity's */ };
 
-/* Copies `count` rows: from `first` on, or unless `order` is NULL, those listed from there on. */
+/* Copies `count` rows: from `first` on, or unless `order` is null, those listed from there on. */
 void features_widen(Features features, const long *order, long first, long count, double *rows);
 
 Spread spread_of(const double *values, long count);

@@ -9,7 +9,7 @@
 #include "base/memory.h"
 #include "metrics/features.h"
 
-static const double ROUNDING = 1e-12; /* of the traces: a distance below this is 0 */
+static constexpr double ROUNDING = 1e-12; /* of the traces: a distance below this is 0 */
 
 typedef struct {
     double *mean, *factor; /* dims; rank x dims */
@@ -32,7 +32,7 @@ static void measure(Features features, const Work *work, double *mean) {
     memset(work->square, 0, sizeof(double) * dims * dims);
     for (long first = 0; first < features.count; first += FEATURE_BLOCK) {
         int rows = (int)min_long(FEATURE_BLOCK, features.count - first);
-        features_widen(features, NULL, first, rows, work->block);
+        features_widen(features, nullptr, first, rows, work->block);
         for (long i = 0; i < rows; i++)
             for (long c = 0; c < dims; c++)
                 work->block[i * dims + c] -= mean[c];
@@ -63,7 +63,7 @@ static bool root_trace(const Gaussian *a, const Gaussian *b, int dims, const Wor
                 b->factor, dims, 0, work->square, b->rank);
     double *values = work->block;
     int room = (FEATURE_BLOCK - 1) * dims, one = 1, info = 0;
-    dgesdd_("N", &b->rank, &a->rank, work->square, &b->rank, values, NULL, &one, NULL, &one,
+    dgesdd_("N", &b->rank, &a->rank, work->square, &b->rank, values, nullptr, &one, nullptr, &one,
             values + dims, &room, work->integers, &info, 1);
     for (long i = 0; i < min_long(a->rank, b->rank); i++)
         *trace += values[i];
@@ -81,8 +81,8 @@ static double trace_of(const Gaussian *gaussian, long dims) {
 bool frechet_distance(Features a, Features b, double *distance, Error *error) {
     long dims = a.dims, square = dims * dims;
     double *memory = memory_new(3 * square + (2 + FEATURE_BLOCK) * dims, sizeof *memory, error);
-    int *integers = memory ? memory_new(8 * dims, sizeof *integers, error) : NULL;
-    bool done = integers != NULL;
+    int *integers = memory ? memory_new(8 * dims, sizeof *integers, error) : nullptr;
+    bool done = integers != nullptr;
     if (done) {
         double *vectors = memory + 3 * square, root = 0, apart = 0;
         Gaussian first = {vectors, memory, 0}, second = {vectors + dims, memory + square, 0};

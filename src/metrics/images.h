@@ -2,7 +2,6 @@
 #ifndef METRICS_IMAGES_H
 #define METRICS_IMAGES_H
 
-#include <stdbool.h>
 #include <stdint.h>
 
 typedef struct {

@@ -10,7 +10,7 @@
 #include "io/weights.h"
 #include "metrics/inception_layers.h"
 
-static const double NORM_EPSILON = 1e-3;
+static constexpr double NORM_EPSILON = 1e-3;
 static const long DIMS[] = {64, 192, 768, INCEPTION_FEATURES};
 
 struct Inception {
@@ -101,7 +101,7 @@ static bool pack_layers(Inception *inception, const TensorSet *weights, Error *e
             largest = max_long(largest, shape_count(filter_shape(layer)));
         }
     char *next = inception->weights = memory_aligned(bytes, error);
-    float *filters = next ? memory_new(largest, sizeof *filters, error) : NULL;
+    float *filters = next ? memory_new(largest, sizeof *filters, error) : nullptr;
     uLong checksum = 0;
     for (layer = inception->layers; filters && layer < end; layer++) {
         if (layer->kind != LAYER_CONV)
@@ -125,10 +125,11 @@ static bool pack_layers(Inception *inception, const TensorSet *weights, Error *e
 static bool read_classifier(Inception *inception, const TensorSet *weights, Error *error) {
     Shape shape = SHAPE(INCEPTION_CLASSES, INCEPTION_FEATURES);
     const Tensor *stored = tensor_set_require(weights, "fc.weight", shape, error);
-    inception->classifier = stored ? memory_new(shape_count(shape), sizeof(double), error) : NULL;
+    inception->classifier =
+        stored ? memory_new(shape_count(shape), sizeof(double), error) : nullptr;
     if (inception->classifier)
         tensor_copy(&(Tensor){"", DTYPE_F64, shape, inception->classifier}, stored);
-    return inception->classifier != NULL;
+    return inception->classifier != nullptr;
 }
 
 static bool reserve_scratch(Inception *inception, int threads, Error *error) {
@@ -149,7 +150,7 @@ static bool reserve_scratch(Inception *inception, int threads, Error *error) {
     inception->workers = (Workers){.threads = threads, .thread_scratch_size = each};
     if (machine_holds("Inception", threads * each, error))
         inception->workers.thread_scratch = memory_aligned(threads * each, error);
-    return inception->workers.thread_scratch != NULL;
+    return inception->workers.thread_scratch != nullptr;
 }
 
 Inception *inception_new(const TensorSet *weights, long dims, int resize, const Backend *backend,
@@ -160,9 +161,9 @@ Inception *inception_new(const TensorSet *weights, long dims, int resize, const 
         inception_check_dims(dims, error) &&
         (dims <= most || most == DIMS[0] ||
          FAIL_INPUT(error, "these weights end at %ld features, short of %ld", most, dims));
-    Inception *inception = possible ? memory_new(1, sizeof *inception, error) : NULL;
+    Inception *inception = possible ? memory_new(1, sizeof *inception, error) : nullptr;
     if (!inception)
-        return NULL;
+        return nullptr;
     inception->kind = (FeatureKind){.dims = dims, .resize = resize};
     /* One image stays in cache best, but the last modules have too many weights to read for one. */
     inception->group = dims == INCEPTION_FEATURES ? 2 : 1;
@@ -173,14 +174,14 @@ Inception *inception_new(const TensorSet *weights, long dims, int resize, const 
         reserve_scratch(inception, threads, error))
         return inception;
     inception_free(inception);
-    return NULL;
+    return nullptr;
 }
 
 Inception *inception_open(const char *path, long dims, int resize, const Backend *backend,
                           int threads, Error *error) {
-    TensorSet weights = {0};
+    TensorSet weights = {};
     if ((dims && !inception_check_dims(dims, error)) || !weights_read(path, &weights, error))
-        return NULL;
+        return nullptr;
     Inception *inception = inception_new(&weights, dims, resize, backend, threads, error);
     if (!inception)
         error_add_context(error, path);
@@ -220,7 +221,7 @@ static void run_layer(const Inception *inception, const InceptionLayer *layer, l
 }
 
 static void average_pixels(const float *image, long pixels, long channels, float *means) {
-    double sums[INCEPTION_FEATURES] = {0};
+    double sums[INCEPTION_FEATURES] = {};
     for (long pixel = 0; pixel < pixels; pixel++, image += channels)
         for (long c = 0; c < channels; c++)
             sums[c] += image[c];
@@ -244,6 +245,7 @@ static void run_group(const void *context, long group, void *scratch) {
                              (float *)scratch + n * 3 * INCEPTION_SIDE * INCEPTION_SIDE);
     for (long i = 0; i < inception->count; i++)
         run_layer(inception, &inception->layers[i], images, scratch);
+    // NOLINTNEXTLINE(*ArrayBound): there is always a layer
     const InceptionLayer *last = &inception->layers[inception->count - 1];
     const float *output = (const float *)((char *)scratch + inception->offsets[last->to]);
     long dims = inception->kind.dims, pixels = last->frozen.out.h * last->frozen.out.w;

@@ -28,11 +28,11 @@ Inception *inception_new(const TensorSet *weights, long dims, int resize, const 
 Inception *inception_open(const char *path, long dims, int resize, const Backend *backend,
                           int threads, Error *error);
 
-void inception_free(Inception *inception); /* takes NULL */
+void inception_free(Inception *inception); /* takes null */
 
 FeatureKind inception_kind(const Inception *inception);
 
-/* The last layer's 1008 x 2048 weights, or NULL below 2048 features. */
+/* The last layer's 1008 x 2048 weights, or null below 2048 features. */
 const double *inception_classifier(const Inception *inception);
 
 /* Fills count x dims. An image's features depend neither on the others nor on the threads. */

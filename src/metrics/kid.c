@@ -58,7 +58,7 @@ static double mean_kernel(const Workers *workers, const Subset *x, const Subset 
 bool kernel_distance(Features a, Features b, KidPlan plan, int threads, Spread *distance,
                      Error *error) {
     long size = min_long(plan.size, min_long(a.count, b.count));
-    Subset x = {a, NULL, size ? size : a.count}, y = {b, NULL, size ? size : b.count};
+    Subset x = {a, nullptr, size ? size : a.count}, y = {b, nullptr, size ? size : b.count};
     long subsets = x.count == a.count && y.count == b.count ? 1 : plan.subsets;
     Workers workers = {.threads = threads,
                        .thread_scratch_size = (2 * a.dims + BLOCK) * BLOCK * sizeof(double)};

@@ -13,7 +13,7 @@ ScoreName score_name(const char *score, long dims);
 /* Says how the two differ, if they do. */
 bool feature_kinds_agree(FeatureKind a, FeatureKind b, Error *error);
 
-/* `b` may be NULL, which leaves only what is A's own. Where both have features, their kinds must
+/* `b` may be null, which leaves only what is A's own. Where both have features, their kinds must
  * agree. */
 bool scores_compute(const Statistics *a, const Statistics *b, KidPlan plan, int threads,
                     nicegan_scores *scores, Error *error);

@@ -13,8 +13,8 @@ static const char PATCHES[] = "swd.counts", FEATURES[] = "features";
 
 // clang-format off
 static const Option SAVED[] = {
-    {"count", OPTION_INTEGER, AT(count), "N", NULL, "", 1, UINT32_MAX, 0},
-    {"size", OPTION_INTEGER, AT(size), "N", NULL, "", SWD_SMALLEST, MAX_SCORED_SIZE, 0},
+    {"count", OPTION_INTEGER, AT(count), "N", nullptr, "", 1, UINT32_MAX, 0},
+    {"size", OPTION_INTEGER, AT(size), "N", nullptr, "", SWD_SMALLEST, MAX_SCORED_SIZE, 0},
     {"dims", OPTION_INTEGER, AT(kind.dims), "N", "0", "", 0, INCEPTION_FEATURES, 0},
     {"resize", OPTION_CHOICE, AT(kind.resize), RESIZE_NAMES, "tensorflow", "", 0, 0, 0},
     {"inception-checksum", OPTION_INTEGER, AT(kind.weights), "N", "0", "", 0, UINT32_MAX, 0},
@@ -27,7 +27,7 @@ static const Option SAVED[] = {
 void statistics_free(Statistics *statistics) {
     free(statistics->patches);
     free(statistics->features);
-    *statistics = (Statistics){0};
+    *statistics = (Statistics){};
 }
 
 static Tensor patches_tensor(const Statistics *statistics) {
@@ -66,7 +66,7 @@ bool statistics_add(Statistics *statistics, const Images *images, const Inceptio
 }
 
 bool statistics_finish(Statistics *statistics, const Inception *inception, Error *error) {
-    const double *classifier = inception ? inception_classifier(inception) : NULL;
+    const double *classifier = inception ? inception_classifier(inception) : nullptr;
     return !classifier || statistics->count < SCORE_PARTS ||
            inception_score(statistics_features(statistics), classifier, INCEPTION_CLASSES,
                            &statistics->score, error);
@@ -88,21 +88,21 @@ bool statistics_write(const char *path, const Statistics *statistics, Error *err
 }
 
 bool statistics_are_in(const TensorSet *file) {
-    return tensor_set_find(file, PATCHES) != NULL;
+    return tensor_set_find(file, PATCHES) != nullptr;
 }
 
 /* The memory of the file's tensor of that name, shape and dtype. */
 static void *take_tensor(TensorSet *file, Tensor like, Error *error) {
     if (!tensor_set_require(file, like.name, like.shape, error))
-        return NULL;
+        return nullptr;
     Tensor *stored = tensor_set_find(file, like.name);
     if (stored->dtype != like.dtype) {
         error_set(error, NICEGAN_BAD_INPUT, "tensor '%s' must be %s", like.name,
                   dtype_name(like.dtype));
-        return NULL;
+        return nullptr;
     }
     void *data = stored->data;
-    stored->data = NULL;
+    stored->data = nullptr;
     return data;
 }
 
@@ -121,5 +121,5 @@ bool statistics_read(TensorSet *file, Statistics *statistics, Error *error) {
         return true;
     if (inception_check_dims(statistics->kind.dims, error))
         statistics->features = take_tensor(file, features_tensor(statistics), error);
-    return statistics->features != NULL;
+    return statistics->features != nullptr;
 }

@@ -18,7 +18,7 @@ typedef struct {
 
 void statistics_free(Statistics *statistics);
 
-/* `inception` may be NULL. It and the images' size are the same at every call. */
+/* `inception` may be null. It and the images' size are the same at every call. */
 bool statistics_add(Statistics *statistics, const Images *images, const Inception *inception,
                     int threads, Error *error);
 

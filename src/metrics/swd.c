@@ -21,7 +21,7 @@ enum {
 
 /* The bins are of equal width in sign(v) sqrt|v|, so they are finest where most values are. The
  * last edge is at 2621 grey levels, and the end bins take whatever lies beyond. */
-static const float BINS_PER_ROOT = 2.5F;
+static constexpr float BINS_PER_ROOT = 2.5F;
 
 static long halved(long side) {
     return (side + 1) / 2;
@@ -74,7 +74,7 @@ static void split_level(float *image, long side, float *coarse, float *work, flo
 
 /* Every image has its patches in the same places, spread evenly by the R2 sequence. */
 static void copy_patch(const float *level, long side, long index, float *patch) {
-    static const double PLASTIC = 1.324717957244746;
+    static constexpr double PLASTIC = 1.324717957244746;
     double places = (double)(side - PATCH + 1);
     double across = 0.5 + (double)index / PLASTIC, down = 0.5 + (double)index / (PLASTIC * PLASTIC);
     long x = (long)((across - floor(across)) * places), y = (long)((down - floor(down)) * places);
@@ -147,7 +147,7 @@ bool swd_add(const Images *images, int threads, long *counts, Error *error) {
     size_t each = round_up(
         (long)(sizeof(Scratch) + total * sizeof(long) + 4 * floats * sizeof(float)), CACHE_LINE);
     Job *job = memory_new(1, sizeof *job, error);
-    char *memory = job ? memory_new(threads, each, error) : NULL;
+    char *memory = job ? memory_new(threads, each, error) : nullptr;
     if (memory) {
         job->images = images;
         draw_directions(job->directions);
@@ -160,7 +160,7 @@ bool swd_add(const Images *images, int threads, long *counts, Error *error) {
     }
     free(job);
     free(memory);
-    return memory != NULL;
+    return memory != nullptr;
 }
 
 bool swd_counts_add_up(long size, long images, const long *counts) {

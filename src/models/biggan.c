@@ -68,7 +68,7 @@ Node *biggan_generate(Network *net, Node *z, Node *labels) {
     const Layout *layout = layout_of(shape);
     long chunk = shape->latent_dim / (layout->hierarchical ? layout->g_blocks + 1 : 1);
     Node *embedded =
-        layout->hierarchical ? layer_table(net, "shared", labels, shape->embed_dim) : NULL;
+        layout->hierarchical ? layer_table(net, "shared", labels, shape->embed_dim) : nullptr;
     z = op_linear(z, net->truncation, 0);
     Node *x = layer_linear(net, "linear", op_slice(z, 1, 0, chunk), 16 * shape->width);
     x = op_channels_last(op_reshape(x, SHAPE(z->shape.dim[0], shape->width, 4, 4)));
@@ -80,14 +80,14 @@ Node *biggan_generate(Network *net, Node *z, Node *labels) {
                 (Condition){.vector = op_concat(embedded, op_slice(z, 1, block * chunk, chunk), 1)};
         x = biggan_generator_block(net, block, x, condition);
     }
-    x = layer_norm_relu(net, "output_layer.0", x, (Condition){0});
+    x = layer_norm_relu(net, "output_layer.0", x, (Condition){});
     return op_tanh(layer_conv(net, "output_layer.2", x, 3, 3, RESAMPLE_NONE));
 }
 
 static Node *activated(const Network *net, Node *x, Node *scale) {
     return net->shape->activation == ACTIVATION_RELU
-               ? op_affine(x, scale, NULL, RELU)
-               : op_softplus(op_affine(x, scale, NULL, NO_ACTIVATION));
+               ? op_affine(x, scale, nullptr, RELU)
+               : op_softplus(op_affine(x, scale, nullptr, NO_ACTIVATION));
 }
 
 /* main: [ReLU], C1, noise, ReLU, C2, [pool], noise.  skip: [pool], CS, noise; or the identity. */
@@ -95,7 +95,7 @@ Node *biggan_discriminator_block(Network *net, int block, Node *x, const Noise *
     const Layout *layout = layout_of(net->shape);
     long width = net->shape->width >> layout->d_halvings[block - 1];
     bool pools = block <= layout->pooling_blocks;
-    Node *main = block == 1 ? x : activated(net, x, NULL);
+    Node *main = block == 1 ? x : activated(net, x, nullptr);
     main = layer_conv(net, in_block(net, block, "conv1"), main, width, 3, RESAMPLE_NONE);
     main = activated(net, main, noise_at(noise, block, SITE_C1, width));
     main = layer_conv(net, in_block(net, block, "conv2"), main, width, 3,
@@ -113,7 +113,7 @@ Node *biggan_discriminator_block(Network *net, int block, Node *x, const Noise *
 Node *biggan_features(Network *net, Node *x, const Noise *noise) {
     for (int block = 1; block <= biggan_blocks(net->shape); block++)
         x = biggan_discriminator_block(net, block, x, noise);
-    return op_pixel_sum(activated(net, x, NULL));
+    return op_pixel_sum(activated(net, x, nullptr));
 }
 
 /* The projection head: linear(f) + <embedding[label], f>. */

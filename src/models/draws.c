@@ -87,7 +87,7 @@ static void fill(Request request, Tensor *values) {
     }
     bool generated =
         draws->generate && !(draws->given && tensor_set_find(draws->given, request.name));
-    const Tensor *given = generated ? NULL : find_given(&request, whole);
+    const Tensor *given = generated ? nullptr : find_given(&request, whole);
     for (long batch = 0; batch < batches && !tape_failed(request.tape); batch++) {
         long first = ((batch * parts + draws->part) * share.total + share.first) * row;
         Tensor to = run_of(values, batch * share.count * row, share.count * row);
@@ -116,7 +116,7 @@ static Tensor draw_numbers(Request request, Shape shape) {
                      tape_take(request.tape, shape_count(shape), sizeof(double))};
     fill(request, &values);
     if (tape_failed(request.tape))
-        values.data = NULL;
+        values.data = nullptr;
     return values;
 }
 

@@ -16,7 +16,7 @@ typedef struct {
                       the number of rows */
     long seed, iteration;
     const char *scope; /* "" for a lone step; "d1.", "g." and so on within an iteration */
-    TensorSet *used;   /* if not NULL, gets every draw, whole */
+    TensorSet *used;   /* if not null, gets every draw, whole */
     long part, parts;  /* of the batch, when gradients accumulate; 0 parts means 1 */
     bool unfilled; /* normals and images get memory but no values: to plan a step, not to run it */
 } Draws;
@@ -29,7 +29,7 @@ Node *draw_labels(const Draws *draws, Tape *tape, const char *name, long rows, l
 /* N x 3 x H x W in `given`, and N x H x W x 3 on the tape. Generated, it is uniform in (-1, 1). */
 Node *draw_images(const Draws *draws, Tape *tape, const char *name, long rows, long size);
 
-/* The next two give numbers to take decisions by while recording, or NULL if the tape has failed.
+/* The next two give numbers to take decisions by while recording, or null if the tape has failed.
  * DRAW_UNIFORM is in [0, 1). */
 typedef enum { DRAW_NORMAL, DRAW_UNIFORM, DRAW_PIXELS, DRAW_CLASSES } Distribution;
 

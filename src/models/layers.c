@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-static const double NORM_EPSILON = 1e-5;
+static constexpr double NORM_EPSILON = 1e-5;
 
 static Node *weight_for(Network *net, const char *name, Shape shape) {
     bool orthogonal = net->shape->weights == WEIGHTS_ORTHO;
@@ -61,7 +61,8 @@ static Node *spectral_product(Network *net, const char *name, Node *x, long outp
 
 Node *layer_linear(Network *net, const char *name, Node *x, long outputs) {
     Node *product = spectral_product(net, name, x, outputs);
-    return op_affine(product, NULL, bias_for(net, name, outputs, x->shape.dim[1]), NO_ACTIVATION);
+    return op_affine(product, nullptr, bias_for(net, name, outputs, x->shape.dim[1]),
+                     NO_ACTIVATION);
 }
 
 Node *layer_table(Network *net, const char *name, Node *labels, long outputs) {
@@ -76,7 +77,7 @@ Node *layer_embedding(Network *net, const char *name, Node *labels, long outputs
 
 static Node *projection(Network *net, const char *name, const char *part, Node *x, long outputs) {
     name = tape_format(net->tape, "%s.%s", name, part);
-    return op_conv(x, conv_weight(net, name, x, outputs, 1), NULL,
+    return op_conv(x, conv_weight(net, name, x, outputs, 1), nullptr,
                    layer_conv_form(1, RESAMPLE_NONE));
 }
 
@@ -97,7 +98,7 @@ Node *layer_attention(Network *net, const char *name, Node *x) {
     mixed = projection(net, name, "o", op_reshape(mixed, SHAPE(dim[0], dim[1], dim[2], dim[3] / 2)),
                        dim[3]);
     Node *gamma = op_repeat(network_parameter(net, name, "gamma", SCALAR, ZEROS), 0, dim[3]);
-    return op_add(op_affine(mixed, gamma, NULL, NO_ACTIVATION), x);
+    return op_add(op_affine(mixed, gamma, nullptr, NO_ACTIVATION), x);
 }
 
 static Node *stored_statistic(Network *net, const char *name, const char *part, long channels,
@@ -112,7 +113,7 @@ static Node *stored_statistic(Network *net, const char *name, const char *part, 
 static Moments batch_moments(Node *x) {
     Moments image = op_pixel_moments(x);
     Node *mean = op_batch_mean(image.mean);
-    Node *offset = op_affine(image.mean, NULL, op_linear(mean, -1, 0), NO_ACTIVATION);
+    Node *offset = op_affine(image.mean, nullptr, op_linear(mean, -1, 0), NO_ACTIVATION);
     return (Moments){mean, op_batch_mean(op_add(image.variance, op_multiply(offset, offset)))};
 }
 
@@ -120,8 +121,8 @@ static Moments batch_moments(Node *x) {
 static Moments statistics(Network *net, const char *name, Node *x) {
     long channels = x->shape.dim[3];
     double count = (double)(node_share(x).total * x->shape.dim[1] * x->shape.dim[2]);
-    Moments batch = net->mode == MODE_SAMPLING ? (Moments){NULL, NULL} : batch_moments(x);
-    Node *unbiased = batch.variance ? op_linear(batch.variance, count / (count - 1), 0) : NULL;
+    Moments batch = net->mode == MODE_SAMPLING ? (Moments){nullptr, nullptr} : batch_moments(x);
+    Node *unbiased = batch.variance ? op_linear(batch.variance, count / (count - 1), 0) : nullptr;
     Node *mean = stored_statistic(net, name, "stored_mean", channels, ZEROS, batch.mean);
     Node *variance = stored_statistic(net, name, "stored_var", channels, ONES, unbiased);
     return batch.mean ? batch : (Moments){mean, variance};
@@ -150,7 +151,7 @@ Node *layer_norm_relu(Network *net, const char *name, Node *x, Condition conditi
 
     /* gain * (x - mean) / sqrt(variance + epsilon) + bias, as x * scale + shift */
     Node *inverse_deviation = op_power(op_linear(moments.variance, 1, NORM_EPSILON), -0.5);
-    Node *scale = op_affine(gain, inverse_deviation, NULL, NO_ACTIVATION);
+    Node *scale = op_affine(gain, inverse_deviation, nullptr, NO_ACTIVATION);
     Node *shift = op_affine(scale, op_linear(moments.mean, -1, 0), bias, NO_ACTIVATION);
     return op_affine(x, scale, shift, RELU);
 }

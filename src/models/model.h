@@ -16,19 +16,19 @@ typedef enum { SITE_C1, SITE_C2, SITE_CS } Site;
 
 typedef struct Noise Noise;
 struct Noise {
-    /* The rows x channels multiplier at a site of a block (from 1), or NULL for none. With k times
+    /* The rows x channels multiplier at a site of a block (from 1), or null for none. With k times
      * as many rows as there are images, each image goes on as k neighbouring branches. */
     Node *(*multiplier)(const Noise *noise, int block, Site site, long channels);
 };
 
 /* For a model that folds the multiplier into an op_affine of its own. */
 static inline Node *noise_at(const Noise *noise, int block, Site site, long channels) {
-    return noise ? noise->multiplier(noise, block, site, channels) : NULL;
+    return noise ? noise->multiplier(noise, block, site, channels) : nullptr;
 }
 
 /* The images x, times the site's multiplier if it has one. */
 static inline Node *with_noise(Node *x, const Noise *noise, int block, Site site) {
-    return op_affine(x, noise_at(noise, block, site, x->shape.dim[3]), NULL, NO_ACTIVATION);
+    return op_affine(x, noise_at(noise, block, site, x->shape.dim[3]), nullptr, NO_ACTIVATION);
 }
 
 typedef enum { LOSS_HINGE, LOSS_OMNI, LOSS_LOGISTIC } LossKind;
@@ -38,7 +38,7 @@ typedef struct {
     /* As in StyleGAN2: G fills Network.styles and steps before D, the averaged generator copies its
      * buffers, and D's head looks across the batch. */
     bool style_based;
-    /* The options in which its authors differ from the fallbacks, or NULL. */
+    /* The options in which its authors differ from the fallbacks, or null. */
     const char *const *defaults;
     /* Fails for a shape that it cannot build. */
     bool (*check)(const Architecture *shape, Error *error);
@@ -46,7 +46,7 @@ typedef struct {
     /* z is N x latent_dim and labels are one-hot. Black is -1 and white 1; pixels may lie beyond.
      */
     Node *(*generate)(Network *net, Node *z, Node *labels);
-    /* D without its head: a row for each image and branch. `noise` may be NULL. */
+    /* D without its head: a row for each image and branch. `noise` may be null. */
     Node *(*features)(Network *net, Node *images, const Noise *noise);
     /* A score for each row; for LOSS_OMNI, classes + 2 logits. */
     Node *(*head)(Network *net, Node *features, Node *labels);

@@ -15,7 +15,7 @@ typedef enum {
     MODE_SAMPLING   /* stored statistics; nothing advances */
 } Mode;
 
-/* Where a tensor that the state lacks comes from: `file`, or if that is NULL, its first value. */
+/* Where a tensor that the state lacks comes from: `file`, or if that is null, its first value. */
 typedef struct {
     const TensorSet *file;
     long seed;
@@ -29,7 +29,7 @@ typedef struct {
     Mode mode;
     double momentum; /* the batch's share in the stored statistics */
     Origin origin;
-    const Draws *draws; /* for G's own noise and style mixing; if NULL, fixed noise and no mixing */
+    const Draws *draws; /* for G's own noise and style mixing; if null, fixed noise and no mixing */
     double truncation;  /* below 1, G's images are more typical */
 
     NodeList parameters;

@@ -11,7 +11,7 @@ enum { NAME_SIZE = 256 };
 Tensor *state_declare(TensorSet *state, const char *name, Dtype dtype, Shape shape,
                       const TensorSet *file, Error *error);
 
-/* A scalar that begins at `first` where `file` is NULL or lacks it. */
+/* A scalar that begins at `first` where `file` is null or lacks it. */
 Tensor *state_declare_scalar(TensorSet *state, const char *name, Dtype dtype, double first,
                              const TensorSet *file, Error *error);
 

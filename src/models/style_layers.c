@@ -4,8 +4,10 @@
 
 #include "base/memory.h"
 
-static const double LEAK = 0.2, EPSILON = 1e-8;
-static const double DOWN_GAIN = 1.0 / 64, UP_GAIN = 1.0 / 16;
+static constexpr double LEAK = 0.2;
+static constexpr double EPSILON = 1e-8;
+static constexpr double DOWN_GAIN = 1.0 / 64;
+static constexpr double UP_GAIN = 1.0 / 16;
 
 /* Upstream upsamples by a transposed convolution, which meets the kernel the other way round. */
 ConvForm style_conv_form(int kernel, Resample resample, double gain) {
@@ -28,7 +30,7 @@ Node *style_upsample(Node *x) {
 Node *style_activate(Node *x, Node *scale, double gain) {
     long channels = x->shape.dim[x->shape.rank - 1];
     scale = scale ? op_linear(scale, gain, 0) : tape_constant(x->tape, SHAPE(channels), gain);
-    return op_affine(x, scale, NULL, LEAK);
+    return op_affine(x, scale, nullptr, LEAK);
 }
 
 static Node *dense(Network *net, const char *name, Node *x, long outputs, double rate, Init bias) {
@@ -37,7 +39,7 @@ static Node *dense(Network *net, const char *name, Node *x, long outputs, double
                                      (Init){INIT_NORMAL, 1 / rate});
     Node *product = op_linear(op_matmul(x, false, weight, true), rate / sqrt((double)inputs), 0);
     Node *shift = op_linear(network_parameter(net, name, "bias", SHAPE(outputs), bias), rate, 0);
-    return op_affine(product, NULL, shift, NO_ACTIVATION);
+    return op_affine(product, nullptr, shift, NO_ACTIVATION);
 }
 
 Node *style_dense(Network *net, const char *name, Node *x, long outputs, double rate) {
@@ -69,7 +71,7 @@ Node *style_conv(Network *net, const char *name, Node *x, long outputs, int kern
 
 Node *style_skip(Network *net, const char *name, Node *x, long outputs, double gain) {
     Node *weight = conv_weight(net, name, x, outputs, 1);
-    return op_conv(style_downsample(x), weight, NULL,
+    return op_conv(style_downsample(x), weight, nullptr,
                    style_conv_form(1, RESAMPLE_NONE, gain * equalising_gain(x, 1)));
 }
 
@@ -103,7 +105,7 @@ Node *style_synthesis(Network *net, const char *name, const char *draw, Node *x,
     Node *s = style_of(net, name, x, w), *norm = filter_norms(weight, s);
     Node *strength = network_parameter(net, name, "noise_strength", SCALAR, ZEROS);
     Node *bias = op_linear(bias_for(net, name, outputs), M_SQRT2, 0);
-    Node *y = op_conv(op_affine(x, s, NULL, NO_ACTIVATION), weight, NULL,
+    Node *y = op_conv(op_affine(x, s, nullptr, NO_ACTIVATION), weight, nullptr,
                       style_conv_form(3, resample, 1));
     Node *plane = noise_plane(net, name, draw, y->shape);
     y = op_add(y, op_outer(plane, op_times(norm, strength)));
@@ -112,7 +114,7 @@ Node *style_synthesis(Network *net, const char *name, const char *draw, Node *x,
 
 Node *style_to_rgb(Network *net, const char *name, Node *x, Node *w) {
     Node *weight = conv_weight(net, name, x, 3, 1);
-    Node *modulated = op_affine(x, style_of(net, name, x, w), NULL, NO_ACTIVATION);
+    Node *modulated = op_affine(x, style_of(net, name, x, w), nullptr, NO_ACTIVATION);
     return op_conv(modulated, weight, bias_for(net, name, 3),
                    style_conv_form(1, RESAMPLE_NONE, equalising_gain(x, 1)));
 }
@@ -125,8 +127,8 @@ static Node *group_deviations(Node *x, long largest_group) {
         size--;
     long groups = share.total / size, length = shape_count(x->shape) / x->shape.dim[0];
     Node *members = op_reshape(op_whole_batch(x), SHAPE(size, groups * length));
-    Node *offset = op_affine(members, NULL, op_linear(op_sum(members, 0), -1.0 / (double)size, 0),
-                             NO_ACTIVATION);
+    Node *offset = op_affine(members, nullptr,
+                             op_linear(op_sum(members, 0), -1.0 / (double)size, 0), NO_ACTIVATION);
     Node *variance = op_linear(op_sum(op_multiply(offset, offset), 0), 1.0 / (double)size, EPSILON);
     Node *deviation = op_reshape(op_power(variance, 0.5), SHAPE(groups, length));
     Node *mean = op_linear(op_sum(deviation, 1), 1.0 / (double)length, 0);

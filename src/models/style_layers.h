@@ -10,7 +10,7 @@ ConvForm style_conv_form(int kernel, Resample resample, double gain);
 Node *style_downsample(Node *x);
 Node *style_upsample(Node *x);
 
-/* gain * leaky ReLU of (x * scale). `scale` may be NULL. */
+/* gain * leaky ReLU of (x * scale). `scale` may be null. */
 Node *style_activate(Node *x, Node *scale, double gain);
 
 /* The effective weight and bias are the stored ones times `rate`. */

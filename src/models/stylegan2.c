@@ -7,7 +7,8 @@
 #include "models/style_layers.h"
 
 enum { LABEL_MAPPING_LAYERS = 8 }; /* D's, whatever G's number */
-static const double MAPPING_RATE = 0.01, AVERAGE_DECAY = 0.995;
+static constexpr double MAPPING_RATE = 0.01;
+static constexpr double AVERAGE_DECAY = 0.995;
 
 static long channels(const Architecture *shape, long side) {
     return min_long(shape->channel_base / side, shape->width);
@@ -27,7 +28,7 @@ static bool check(const Architecture *shape, Error *error) {
     const char *foreign = shape->attention                       ? "attention"
                           : shape->activation != ACTIVATION_RELU ? "a choice of activation"
                           : shape->weights != WEIGHTS_N02        ? "a choice of init"
-                                                                 : NULL;
+                                                                 : nullptr;
     return !foreign || FAIL_INPUT(error, "only biggan and omnigan have %s", foreign);
 }
 
@@ -45,7 +46,7 @@ static Node *embedded(Network *net, Node *labels, long outputs) {
 static Node *mapping(Network *net, Node *x, long layers, long outputs) {
     for (long layer = 0; layer < layers; layer++) {
         const char *name = tape_format(net->tape, "mapping.fc%ld", layer);
-        x = style_activate(style_dense(net, name, x, outputs, MAPPING_RATE), NULL, M_SQRT2);
+        x = style_activate(style_dense(net, name, x, outputs, MAPPING_RATE), nullptr, M_SQRT2);
     }
     return x;
 }
@@ -66,7 +67,7 @@ static Node *truncated(Network *net, Node *w) {
     if (net->mode == MODE_TRAINING)
         network_running_mean(net, "mapping", "w_avg", mean, 1 - AVERAGE_DECAY, op_batch_mean(w));
     Node *shrunk = op_linear(w, net->truncation, 0);
-    return op_affine(shrunk, NULL, op_linear(mean, 1 - net->truncation, 0), NO_ACTIVATION);
+    return op_affine(shrunk, nullptr, op_linear(mean, 1 - net->truncation, 0), NO_ACTIVATION);
 }
 
 /* Fills net->styles. In training, the slots from a random cut on may take a second z's w. */
@@ -105,7 +106,7 @@ static Node *generate(Network *net, Node *z, Node *labels) {
     long widest = channels(net->shape, 4);
     Node *x = network_parameter(net, "synthesis.b4", "const", SHAPE(widest, 4, 4), STANDARD_NORMAL);
     x = op_channels_last(op_reshape(x, SHAPE(1, widest, 4, 4)));
-    Node *image = NULL;
+    Node *image = nullptr;
     for (long block = 0, side = 4; side <= net->shape->size; block++, side *= 2) {
         if (block > 0)
             x = synthesis_layer(net, side, 0, x, 2 * block - 1);
@@ -141,7 +142,7 @@ static Node *features(Network *net, Node *x, const Noise *noise) {
     const Architecture *shape = net->shape;
     x = style_conv(net, in_block(net, shape->size, "fromrgb"), x, channels(shape, shape->size), 1,
                    RESAMPLE_NONE);
-    x = style_activate(x, NULL, M_SQRT2);
+    x = style_activate(x, nullptr, M_SQRT2);
     for (int block = 1; block <= blocks(shape); block++)
         x = discriminator_block(net, block, x, noise);
     return op_reshape(op_channels_first(x), SHAPE(x->shape.dim[0], 16 * channels(shape, 4)));
@@ -152,9 +153,9 @@ static Node *head(Network *net, Node *f, Node *labels) {
     network_begin_layer(net, "b4.mbstd");
     Node *x = op_channels_last(op_reshape(f, SHAPE(rows, width, 4, 4)));
     x = style_minibatch_deviation(x, net->shape->std_group);
-    x = style_activate(style_conv(net, "b4.conv", x, width, 3, RESAMPLE_NONE), NULL, M_SQRT2);
+    x = style_activate(style_conv(net, "b4.conv", x, width, 3, RESAMPLE_NONE), nullptr, M_SQRT2);
     x = op_reshape(op_channels_first(x), SHAPE(rows, 16 * width));
-    x = style_activate(style_dense(net, "b4.fc", x, width, 1), NULL, M_SQRT2);
+    x = style_activate(style_dense(net, "b4.fc", x, width, 1), nullptr, M_SQRT2);
     if (net->shape->classes == 1)
         return op_reshape(style_dense(net, "b4.out", x, 1, 1), SHAPE(rows));
     x = style_dense(net, "b4.out", x, width, 1);
@@ -167,7 +168,7 @@ static const char *const DEFAULTS[] = {
     "width", "512", "latent-dim", "512", "channel-base", "16384", "batch", "32", "d-steps", "1",
     "lr-d", "0.0025", "lr-g", "0.0025", "adam-beta2", "0.99", "r1", "1", "path-length", "2",
     "ema-start", "0", "ema-half-life", "20000", "lecam-decay", "0.99", "lecam-start", "0",
-    "noise-sites", "c1,c2", "dbeta", "0.0001", "eta", "0.9", "dgamma", "0.05", NULL};
+    "noise-sites", "c1,c2", "dbeta", "0.0001", "eta", "0.9", "dgamma", "0.05", nullptr};
 // clang-format on
 
 const Model STYLEGAN2 = {.loss = LOSS_LOGISTIC,

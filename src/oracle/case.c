@@ -26,16 +26,16 @@ typedef struct {
 
 // clang-format off
 const Option CASE_OPTIONS[] = {
-    {"out", OPTION_TEXT, AT(out), "FILE|DIR", NULL,
+    {"out", OPTION_TEXT, AT(out), "FILE|DIR", nullptr,
      "the case; with --iters, a folder", 0, 0, OPTION_UNSAVED},
     {"step", OPTION_CHOICE, AT(step), STEP_NAMES "|iteration", "d", "what the case runs", 0, 0, 0},
-    {"checkpoint", OPTION_TEXT, AT(checkpoint), "FILE", NULL,
+    {"checkpoint", OPTION_TEXT, AT(checkpoint), "FILE", nullptr,
      "take state, settings and data from this, in place of fresh ones", 0, 0, OPTION_UNSAVED},
-    {"data", OPTION_TEXT, AT(data), "PATH", NULL,
+    {"data", OPTION_TEXT, AT(data), "PATH", nullptr,
      "the real images; with no data set they are uniform noise", 0, 0, OPTION_UNSAVED},
     {"classes", OPTION_INTEGER, AT(classes), "N", "10",
      "number of classes, if there is no data set or checkpoint", 1, MAX_CLASSES, OPTION_UNSAVED},
-    {"iters", OPTION_INTEGER, AT(iters), "N", NULL,
+    {"iters", OPTION_INTEGER, AT(iters), "N", nullptr,
      "write this many iterations in a row, each with its float64 results", 1, 1e5, OPTION_UNSAVED},
     {0},
 };
@@ -43,12 +43,12 @@ const Option CASE_OPTIONS[] = {
 const char *const CASE_DEFAULTS[] = {
     "width", "16", "latent-dim", "128", "batch", "4", "d-steps", "2", "beta", "0.3",
     "ema-start", "0", "ema-decay", "0.7", "ema-half-life", "0", "ada-p", "0.6", "ada-horizon", "100",
-    "lecam-start", "0", NULL};
+    "lecam-start", "0", nullptr};
 // clang-format on
 
 typedef struct {
     CaseOptions own;
-    const char *checkpoint_file; /* --checkpoint, or the file inside it; NULL for a fresh state */
+    const char *checkpoint_file; /* --checkpoint, or the file inside it; null for a fresh state */
     char checkpoint_inside[PATH_SIZE];
     Recipe recipe;
     TensorSet checkpoint;
@@ -84,7 +84,7 @@ static bool read_options(CaseWriter *writer, const char *const *options, Error *
     if (options_given(options, "subset") && !own->data && !own->checkpoint)
         return FAIL_INPUT(error, "--subset needs --data");
     recipe->settings.architecture.classes = own->classes;
-    return !own->checkpoint || (run_read_checkpoint(writer->checkpoint_file, NULL,
+    return !own->checkpoint || (run_read_checkpoint(writer->checkpoint_file, nullptr,
                                                     &writer->checkpoint, recipe, error) &&
                                 settings_apply_over(groups, &recipe->settings, options, error));
 }
@@ -178,7 +178,7 @@ static bool write_numbered(const CaseWriter *writer, const char *kind, const Ten
 
 /* Writes the next iteration and its results, whose new.* then become the state. */
 static bool write_iteration(CaseWriter *writer, Tape *truth, Error *error) {
-    TensorSet file = {0}, results = {0}, next = {0};
+    TensorSet file = {}, results = {}, next = {};
     bool done = build_case(writer, &file, error) && replay_case(&file, truth, &results, error) &&
                 write_numbered(writer, "case", &file, error) &&
                 write_numbered(writer, "expected", &results, error);
@@ -195,14 +195,14 @@ static bool write_iteration(CaseWriter *writer, Tape *truth, Error *error) {
 
 static bool write_cases(CaseWriter *writer, Error *error) {
     if (!writer->own.iters) {
-        TensorSet file = {0};
+        TensorSet file = {};
         bool done =
             build_case(writer, &file, error) && safetensors_write(writer->own.out, &file, error);
         tensor_set_free(&file);
         return done;
     }
     Tape *truth = compute_new_tape(&(Compute){0, "auto"}, DTYPE_F64, error);
-    bool done = truth != NULL;
+    bool done = truth != nullptr;
     for (long i = 0; done && i < writer->own.iters; i++)
         done = write_iteration(writer, truth, error);
     tape_free(truth);
@@ -236,7 +236,7 @@ static bool check_layers_kept(const CaseWriter *writer, Error *error) {
 
 static bool open_state(CaseWriter *writer, const char *const *options, Error *error) {
     const char *path = writer->checkpoint_file;
-    if (!open_gan(writer, DTYPE_F32, path ? &writer->checkpoint : NULL, error) ||
+    if (!open_gan(writer, DTYPE_F32, path ? &writer->checkpoint : nullptr, error) ||
         !check_layers_kept(writer, error)) {
         if (path)
             error_add_context(error, path);
@@ -253,7 +253,7 @@ static bool open_state(CaseWriter *writer, const char *const *options, Error *er
 }
 
 nicegan_status nicegan_case(const char *const *options, nicegan_error *error) {
-    CaseWriter writer = {0};
+    CaseWriter writer = {};
     bool done = read_options(&writer, options, error) &&
                 results_check_step(&writer.recipe.settings, writer.own.step, error) &&
                 load_data(&writer, error) && open_state(&writer, options, error) &&

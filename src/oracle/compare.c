@@ -27,7 +27,7 @@ static bool read_settings(const TensorSet *expected, Settings *settings, Error *
     OptionGroup groups[] = {{SETTINGS_OPTIONS, settings}, {0}};
     options_reset(groups);
     for (long i = 0; i < COUNT_OF(USED); i++) {
-        const char *pair[] = {USED[i], tensor_set_metadata(expected, USED[i]), NULL};
+        const char *pair[] = {USED[i], tensor_set_metadata(expected, USED[i]), nullptr};
         if (pair[1] && !options_apply(groups, pair, error)) {
             error_add_context(error, "the expected file's metadata");
             return false;
@@ -64,7 +64,7 @@ static bool judge_tensor(const Judge *judge, const Tensor *want, Finding *findin
                          .expected_shape = want->shape,
                          .worst = -1};
     if (!finding->name || !got)
-        return finding->name != NULL;
+        return finding->name != nullptr;
     finding->actual_shape = got->shape;
     if (!shape_equal(want->shape, got->shape))
         finding->verdict = VERDICT_SHAPE;
@@ -87,7 +87,7 @@ static void add_up(Comparison *result, const TensorSet *actual) {
             result->first = finding;
         result->matched += finding->verdict == VERDICT_MATCH;
         result->skipped += finding->verdict == VERDICT_SKIPPED;
-        result->extra -= tensor_set_find(actual, finding->name) != NULL;
+        result->extra -= tensor_set_find(actual, finding->name) != nullptr;
         any_element |= finding->verdict == VERDICT_MATCH && shape_count(finding->actual_shape) > 0;
     }
     result->match = any_element && result->failed == 0;
@@ -95,7 +95,7 @@ static void add_up(Comparison *result, const TensorSet *actual) {
 
 bool compare_sets(const TensorSet *expected, const TensorSet *actual, CompareOptions options,
                   Comparison *result, Error *error) {
-    *result = (Comparison){0};
+    *result = (Comparison){};
     Judge judge = {.expected = expected,
                    .actual = actual,
                    .options = options,
@@ -105,13 +105,14 @@ bool compare_sets(const TensorSet *expected, const TensorSet *actual, CompareOpt
                    .d_step = says(expected, "step", "d"),
                    .clear_of_kinks = says(expected, "kinks", "clear"),
                    .largest_gradient = largest_gradient(expected)};
-    const Tensor **order =
-        read_settings(expected, &judge.settings, error) ? execution_order(expected, error) : NULL;
+    const Tensor **order = read_settings(expected, &judge.settings, error)
+                               ? execution_order(expected, error)
+                               : nullptr;
     if (order && says(expected, "step", "iteration"))
         judge.schedule = schedule_for(&judge.settings, 0);
     judge.hinge_crossed = order && hinge_crossed(&judge);
-    result->findings = order ? memory_new(expected->count, sizeof(Finding), error) : NULL;
-    bool done = result->findings != NULL;
+    result->findings = order ? memory_new(expected->count, sizeof(Finding), error) : nullptr;
+    bool done = result->findings != nullptr;
     for (; done && result->count < expected->count; result->count++)
         done = judge_tensor(&judge, order[result->count], &result->findings[result->count], error);
     if (done)
@@ -122,8 +123,8 @@ bool compare_sets(const TensorSet *expected, const TensorSet *actual, CompareOpt
 
 bool compare_files(const char *expected, const char *actual, CompareOptions options,
                    Comparison *result, Error *error) {
-    TensorSet want = {0}, got = {0};
-    *result = (Comparison){0};
+    TensorSet want = {}, got = {};
+    *result = (Comparison){};
     bool done = safetensors_read(expected, &want, error) && safetensors_read(actual, &got, error) &&
                 compare_sets(&want, &got, options, result, error);
     tensor_set_free(&want);
@@ -135,15 +136,15 @@ void comparison_free(Comparison *result) {
     for (long i = 0; i < result->count; i++)
         free(result->findings[i].name);
     free(result->findings);
-    *result = (Comparison){0};
+    *result = (Comparison){};
 }
 
 nicegan_status nicegan_compare(const char *expected, const char *actual, const char *const *options,
                                nicegan_error *error) {
-    CompareOptions own = {0};
+    CompareOptions own = {};
     OptionGroup groups[] = {{COMPARE_OPTIONS, &own}, {0}};
     options_reset(groups);
-    Comparison result = {0};
+    Comparison result = {};
     bool done = options_apply(groups, options, error) &&
                 compare_files(expected, actual, own, &result, error);
     if (done && !result.match)

@@ -54,7 +54,7 @@ typedef struct {
 
 typedef struct {
     bool match;           /* nothing failed, and at least one element was compared */
-    const Finding *first; /* the first that failed, or NULL */
+    const Finding *first; /* the first that failed, or null */
     Finding *findings;    /* in order of execution */
     long count, matched, failed, skipped;
     long extra; /* tensors that only the actual set has */

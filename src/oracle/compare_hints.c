@@ -5,7 +5,7 @@
 #include "oracle/compare_parts.h"
 
 /* A form is named if it leaves no more than this share of the difference unexplained. */
-static const double UNEXPLAINED = 0.1;
+static constexpr double UNEXPLAINED = 0.1;
 
 /* A guess at the actual tensor: factor * the expected one, rearranged, + shift. */
 typedef struct {
@@ -31,7 +31,7 @@ static Shape rearranged_shape(Hint hint, Shape shape) {
 
 /* The expected element that a form puts at `index`. */
 static long source_index(Hint hint, const Shape *shape, long index) {
-    long position[MAX_RANK] = {0}, source = 0;
+    long position[MAX_RANK] = {}, source = 0;
     for (int at = shape->rank - 1; at >= 0; at--) {
         int axis = source_axis(hint, shape->rank, at);
         long length = shape->dim[axis], step = index % length;
@@ -57,7 +57,7 @@ static bool applies(Hint hint, Shape want, Shape got) {
 }
 
 static double residual(Form form, const Tensor *want, const Tensor *got) {
-    Norm norm = {0};
+    Norm norm = {};
     for (long i = 0, count = shape_count(want->shape); i < count; i++) {
         long source = form.hint >= HINT_TRANSPOSED ? source_index(form.hint, &want->shape, i) : i;
         norm_add(&norm, tensor_get(got, i) - form.factor * tensor_get(want, source) - form.shift);

@@ -46,14 +46,16 @@ static const struct {
 static const double SCALE_LIMIT[PROFILE_COUNT] = {3e-2, 3e-2, 9e-1, 9e-1};
 
 /* The format's limit for new.* in f64: Adam amplifies rounding noise. */
-static const double F64_NEW_LIMIT = 1e-6;
+static constexpr double F64_NEW_LIMIT = 1e-6;
 
 /* Shares of the case's largest gradient norm: the least divisor of a gradient, and the norm below
  * which an expected gradient is nothing but rounding noise. */
-static const double GRADIENT_FLOOR = 1e-3, F64_NOISE = 1e-13, F32_NOISE = 1e-5;
+static constexpr double GRADIENT_FLOOR = 1e-3;
+static constexpr double F64_NOISE = 1e-13;
+static constexpr double F32_NOISE = 1e-5;
 
 /* The floor never excuses more than this share of a real gradient, however small that is. */
-static const double MOST_EXCUSED = 0.025;
+static constexpr double MOST_EXCUSED = 0.025;
 
 /* Adam's m is the last gradient. */
 static bool is_gradient(const char *name) {

@@ -19,7 +19,7 @@ double norm_value(Norm norm) {
 }
 
 double tensor_norm(const Tensor *tensor) {
-    Norm norm = {0};
+    Norm norm = {};
     for (long i = 0, count = shape_count(tensor->shape); i < count; i++)
         norm_add(&norm, tensor_get(tensor, i));
     return norm_value(norm);
@@ -52,7 +52,7 @@ static bool is_measurable(double value) {
 
 void measure_difference(const Tensor *want, const Tensor *got, const double *slack, double divisor,
                         Finding *finding) {
-    Norm excess = {0};
+    Norm excess = {};
     for (long i = 0, count = shape_count(want->shape); i < count; i++) {
         if (!is_measurable(tensor_get(want, i)) || !is_measurable(tensor_get(got, i))) {
             point_at(want, got, i, finding);

@@ -5,11 +5,12 @@
 #include "base/memory.h"
 #include "oracle/compare_parts.h"
 
-static const char *const GROUPS[] = {"out.", "loss.", "grad.", "new.", NULL};
+static const char *const GROUPS[] = {"out.", "loss.", "grad.", "new.", nullptr};
 static const char *const FORWARD[] = {".G.linear", ".G.",     ".fake", ".augmented", ".D.block",
                                       ".f1",       ".f2",     ".D.",   ".logits",    ".score",
-                                      ".gradient", ".length", NULL};
-static const char *const BACKWARD[] = {".D.embed", ".D.linear", ".output_layer", ".blocks.", NULL};
+                                      ".gradient", ".length", nullptr};
+static const char *const BACKWARD[] = {".D.embed", ".D.linear", ".output_layer", ".blocks.",
+                                       nullptr};
 
 typedef struct {
     const Tensor *tensor;
@@ -50,12 +51,12 @@ static int by_execution(const void *left, const void *right) {
 
 /* `order` may name tensors that the set lacks, and leave some out. */
 static bool read_order(const char *order, Entry *entries, long count, Error *error) {
-    char *names = memory_format(error, "%s", order), *rest = NULL;
+    char *names = memory_format(error, "%s", order), *rest = nullptr;
     if (!names)
         return false;
     qsort(entries, count, sizeof *entries, by_name);
     long place = 0;
-    for (char *name = strtok_r(names, ",", &rest); name; name = strtok_r(NULL, ",", &rest)) {
+    for (char *name = strtok_r(names, ",", &rest); name; name = strtok_r(nullptr, ",", &rest)) {
         Entry key = {&(Tensor){.name = name}, 0};
         Entry *entry = bsearch(&key, entries, count, sizeof *entries, by_name);
         if (entry)
@@ -68,12 +69,12 @@ static bool read_order(const char *order, Entry *entries, long count, Error *err
 const Tensor **execution_order(const TensorSet *set, Error *error) {
     Entry *entries = memory_new(set->count, sizeof *entries, error);
     if (!entries)
-        return NULL;
+        return nullptr;
     for (long i = 0; i < set->count; i++)
         entries[i] = (Entry){set->tensors[i], LONG_MAX};
     const char *order = tensor_set_metadata(set, "order");
     bool read = !order || read_order(order, entries, set->count, error);
-    const Tensor **tensors = read ? memory_new(set->count, sizeof(Tensor *), error) : NULL;
+    const Tensor **tensors = read ? memory_new(set->count, sizeof(Tensor *), error) : nullptr;
     qsort(entries, set->count, sizeof *entries, by_execution);
     for (long i = 0; tensors && i < set->count; i++)
         tensors[i] = entries[i].tensor;

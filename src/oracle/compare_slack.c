@@ -11,7 +11,7 @@
 
 /* An earlier tensor on both sides. */
 typedef struct {
-    const Tensor *want, *got; /* `got` is NULL if the port left it out */
+    const Tensor *want, *got; /* `got` is null if the port left it out */
     double allowed;           /* the greatest distance that passes */
 } Cause;
 
@@ -27,7 +27,7 @@ typedef struct {
  */
 static const Tensor *next_expected(Causes *causes) {
     const Schedule *schedule = &causes->judge->schedule;
-    const Tensor *want = NULL;
+    const Tensor *want = nullptr;
     while (!want && causes->step <= schedule->count) {
         long step = causes->step, part = causes->part++;
         char full[NAME_SIZE], in_part[24] = "";
@@ -52,7 +52,7 @@ static bool next_cause(Causes *causes, Cause *cause) {
         return false;
     const Tensor *got = tensor_set_find(causes->judge->actual, want->name);
     Tolerance tolerance = tolerance_of(causes->judge, want);
-    *cause = (Cause){want, got && shape_equal(got->shape, want->shape) ? got : NULL,
+    *cause = (Cause){want, got && shape_equal(got->shape, want->shape) ? got : nullptr,
                      tolerance.limit * tolerance.divisor};
     return true;
 }

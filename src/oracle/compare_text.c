@@ -7,8 +7,8 @@
 
 enum { LONGEST_NAME = 200 };
 
-__attribute__((format(printf, 2, 3))) static void append(Sentence *sentence, const char *format,
-                                                         ...) {
+[[gnu::format(printf, 2, 3)]]
+static void append(Sentence *sentence, const char *format, ...) {
     size_t used = strlen(sentence->text);
     va_list arguments;
     va_start(arguments, format);

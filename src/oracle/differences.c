@@ -10,10 +10,12 @@
 /* Rounding in f costs a difference about 1e-15 |f| / STEP. An error is relative to the derivative,
  * but to no less than FLOOR times |f| or the largest derivative, so LIMIT stays above that noise.
  */
-static const double STEP = 2e-6, LIMIT = 1e-5, FLOOR = 1e-3;
+static constexpr double STEP = 2e-6;
+static constexpr double LIMIT = 1e-5;
+static constexpr double FLOOR = 1e-3;
 
 /* The smallest relative error that a check must be able to see. */
-static const double VISIBLE = 1e-3;
+static constexpr double VISIBLE = 1e-3;
 
 typedef struct {
     const Variable *variable;

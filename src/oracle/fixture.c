@@ -34,7 +34,7 @@ Node *fixture_record(Fixture *fixture, const Piece *piece) {
 static Shape shape_in_case(const Fixture *fixture, const char *name, Shape shape) {
     const TensorSet *file = fixture->draws.given;
     const Tensor *given =
-        file ? tensor_set_find(file, tape_format(fixture->tape, "in.%s", name)) : NULL;
+        file ? tensor_set_find(file, tape_format(fixture->tape, "in.%s", name)) : nullptr;
     return given && given->shape.rank == shape.rank ? given->shape : shape;
 }
 

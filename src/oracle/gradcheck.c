@@ -14,7 +14,7 @@ enum { PIECE_PROBES = 256 };
 
 // clang-format off
 const Option GRADCHECK_OPTIONS[] = {
-    {"only", OPTION_TEXT, AT(only), "TEXT", NULL, "run the checks whose names contain this", 0, 0, 0},
+    {"only", OPTION_TEXT, AT(only), "TEXT", nullptr, "run the checks whose names contain this", 0, 0, 0},
     {"order", OPTION_INTEGER, AT(order), "N", "2", "the highest derivative to check", 1, 4, 0},
     {"probes", OPTION_INTEGER, AT(probes), "N", "3",
      "elements of each parameter to try in the whole losses", 1, 1e9, 0},
@@ -24,7 +24,7 @@ const Option GRADCHECK_OPTIONS[] = {
 
 const char *const GRADCHECK_DEFAULTS[] = {
     "width", "3", "batch", "2", "latent-dim", "4", "mapping-layers", "2", "beta", "0.3",
-    "ada-p", "0.6", "ada-horizon", "100", "lecam-start", "0", NULL};
+    "ada-p", "0.6", "ada-horizon", "100", "lecam-start", "0", nullptr};
 // clang-format on
 
 static Node *random_like(const Node *like, const char *name) {
@@ -106,7 +106,7 @@ static bool check_pieces(Checker *checker, const Piece *piece, Error *error) {
         if (!is_chosen(checker, piece->name))
             continue;
         Fixture fixture;
-        fixture_open(&fixture, &checker->settings, checker->tape, NULL);
+        fixture_open(&fixture, &checker->settings, checker->tape, nullptr);
         Node *y = gradcheck_scalar_of(fixture_record(&fixture, piece));
         done = check_orders(checker, piece->name, y, &fixture.variables, PIECE_PROBES, error);
         fixture_close(&fixture);
@@ -117,8 +117,8 @@ static bool check_pieces(Checker *checker, const Piece *piece, Error *error) {
 static bool check_loss(Checker *checker, const char *name, StepKind kind, Error *error) {
     if (!is_chosen(checker, name) || !step_interval(&checker->settings, kind))
         return true;
-    Gan gan = {0};
-    bool done = gan_open(&gan, &checker->settings, checker->tape, NULL, GAN_FOR_STEP, error);
+    Gan gan = {};
+    bool done = gan_open(&gan, &checker->settings, checker->tape, nullptr, GAN_FOR_STEP, error);
     if (done) {
         Draws draws = {.generate = true, .seed = checker->settings.seed, .scope = ""};
         Objective step = objective_record(&gan, kind, *gan.beta, &draws);
@@ -148,7 +148,7 @@ nicegan_status nicegan_gradcheck(const char *const *options,
                                  void (*report)(const nicegan_gradcheck_row *row, void *user),
                                  void *user, nicegan_error *error) {
     Checker checker = {.report = report, .user = user};
-    Compute compute = {0};
+    Compute compute = {};
     OptionGroup groups[] = {{GRADCHECK_OPTIONS, &checker.own},
                             {SETTINGS_OPTIONS, &checker.settings},
                             {COMPUTE_OPTIONS, &compute},

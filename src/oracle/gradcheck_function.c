@@ -42,7 +42,7 @@ nicegan_status nicegan_gradcheck_function(const nicegan_function *function, cons
     long size = function->size;
     double *claimed = check_arguments(function, order, error)
                           ? memory_new(size, 4 * sizeof(double), error)
-                          : NULL;
+                          : nullptr;
     if (!claimed)
         return error->status;
     Point point = {function, claimed + size, claimed + 2 * size, claimed + 3 * size};

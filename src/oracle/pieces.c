@@ -44,7 +44,7 @@ static Node *upsample(Fixture *f) {
 }
 
 static Node *relu(Fixture *f) {
-    return op_affine(fixture_images(f, CHANNELS), NULL, NULL, RELU);
+    return op_affine(fixture_images(f, CHANNELS), nullptr, nullptr, RELU);
 }
 
 static Node *hyperbolic_tangent(Fixture *f) {
@@ -62,7 +62,7 @@ static Node *sum_pool(Fixture *f) {
 static Node *noisy_images(Fixture *f) {
     Node *x = fixture_images(f, CHANNELS);
     Node *e = draw_normal(&f->draws, f->tape, "e", SHAPE(x->shape.dim[0], x->shape.dim[3]));
-    return op_affine(x, nice_multiplier(e, fixture_beta(f)), NULL, NO_ACTIVATION);
+    return op_affine(x, nice_multiplier(e, fixture_beta(f)), nullptr, NO_ACTIVATION);
 }
 
 static Node *consistency(Fixture *f) {
@@ -72,7 +72,7 @@ static Node *consistency(Fixture *f) {
 
 static Node *loss_on_scores(Fixture *f, LossKind kind) {
     Node *fake = fixture_input(f, "fake", SHAPE(ROWS));
-    return discriminator_loss(kind, fake, fixture_input(f, "real", SHAPE(ROWS)), NULL);
+    return discriminator_loss(kind, fake, fixture_input(f, "real", SHAPE(ROWS)), nullptr);
 }
 
 static Node *hinge(Fixture *f) {
@@ -106,11 +106,11 @@ static Node *spectral_linear(Fixture *f) {
 }
 
 static Node *spectral_embedding(Fixture *f) {
-    return layer_embedding(&f->d, "embed", fixture_labels(f, NULL), width(f));
+    return layer_embedding(&f->d, "embed", fixture_labels(f, nullptr), width(f));
 }
 
 static Node *batch_norm(Fixture *f) {
-    return layer_norm_relu(&f->g, "bn", fixture_images(f, CHANNELS), (Condition){0});
+    return layer_norm_relu(&f->g, "bn", fixture_images(f, CHANNELS), (Condition){});
 }
 
 static Node *conditional_batch_norm(Fixture *f) {
@@ -168,7 +168,7 @@ static Node *fir_upsample(Fixture *f) {
 static Node *fir_conv(Fixture *f, Resample resample) {
     Node *x = fixture_images(f, CHANNELS);
     Node *weight = fixture_input(f, "weight", SHAPE(width(f), CHANNELS, 3, 3));
-    return op_conv(x, weight, NULL, style_conv_form(3, resample, 1));
+    return op_conv(x, weight, nullptr, style_conv_form(3, resample, 1));
 }
 
 static Node *conv3x3_fir_down(Fixture *f) {

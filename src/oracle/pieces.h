@@ -4,7 +4,7 @@
 
 #include "oracle/fixture.h"
 
-/* Each table ends with a NULL name. */
+/* Each table ends with a null name. */
 extern const Piece PIECES[];   /* what a port has too; each has a golden */
 extern const Piece TAPE_OPS[]; /* the tape's own ops, in the forms that PIECES leave out */
 

@@ -8,11 +8,11 @@
 #include "oracle/pieces.h"
 #include "oracle/results.h"
 
-_Static_assert(DTYPE_F64 == 0 && DTYPE_F32 == 1, "--precision parses to a Dtype");
+static_assert(DTYPE_F64 == 0 && DTYPE_F32 == 1, "--precision parses to a Dtype");
 
 // clang-format off
 const Option REPLAY_OPTIONS[] = {
-    {"out", OPTION_TEXT, offsetof(ReplayOptions, out), "FILE", NULL,
+    {"out", OPTION_TEXT, offsetof(ReplayOptions, out), "FILE", nullptr,
      "where the results go, as safetensors", 0, 0, 0},
     {"precision", OPTION_CHOICE, offsetof(ReplayOptions, precision), "f64|f32", "f64",
      "f64 is the reference path, and f32 the training path", 0, 0, 0},
@@ -40,7 +40,7 @@ static bool read_batch(const TensorSet *file, int step, long *batch, Error *erro
 
 static bool replay_steps(const TensorSet *file, int step, Settings *settings, Tape *tape,
                          TensorSet *results, Error *error) {
-    Gan gan = {0};
+    Gan gan = {};
     bool done = results_check_step(settings, step, error) &&
                 read_batch(file, step, &settings->batch, error) &&
                 gan_open(&gan, settings, tape, file,
@@ -60,7 +60,7 @@ static bool replay_piece(const TensorSet *file, const Settings *settings, Tape *
         return FAIL_INPUT(error, "metadata 'piece': there is none named '%s'", name ? name : "");
     Fixture fixture;
     fixture_open(&fixture, settings, tape, file);
-    NodeList outputs = {0};
+    NodeList outputs = {};
     Node *y = node_list_add(&outputs, "y", tape_keep(fixture_record(&fixture, piece)));
     NodeList grads = node_list_grad(op_dot(y, draw_normal(&fixture.draws, tape, "dy", y->shape)),
                                     &fixture.variables);
@@ -76,7 +76,7 @@ static bool replay_piece(const TensorSet *file, const Settings *settings, Tape *
 }
 
 bool replay_case(const TensorSet *file, Tape *tape, TensorSet *results, Error *error) {
-    Settings settings = {0};
+    Settings settings = {};
     int step = 0;
     OptionGroup groups[] = {{CASE_METADATA, &step}, {SETTINGS_OPTIONS, &settings}, {0}};
     if (!metadata_read(file, groups, error))
@@ -90,7 +90,7 @@ bool replay_case(const TensorSet *file, Tape *tape, TensorSet *results, Error *e
 }
 
 static bool replay_file(const char *path, const ReplayOptions *own, Tape *tape, Error *error) {
-    TensorSet file = {0}, results = {0};
+    TensorSet file = {}, results = {};
     if (!safetensors_read(path, &file, error))
         return false;
     bool done = replay_case(&file, tape, &results, error);
@@ -104,12 +104,12 @@ static bool replay_file(const char *path, const ReplayOptions *own, Tape *tape, 
 
 nicegan_status nicegan_replay(const char *case_path, const char *const *options,
                               nicegan_error *error) {
-    ReplayOptions own = {0};
-    Compute compute = {0};
+    ReplayOptions own = {};
+    Compute compute = {};
     OptionGroup groups[] = {{REPLAY_OPTIONS, &own}, {COMPUTE_OPTIONS, &compute}, {0}};
     options_reset(groups);
     bool ready = options_apply(groups, options, error) && output_check(own.out, case_path, error);
-    Tape *tape = ready ? compute_new_tape(&compute, (Dtype)own.precision, error) : NULL;
+    Tape *tape = ready ? compute_new_tape(&compute, (Dtype)own.precision, error) : nullptr;
     bool done = tape && replay_file(case_path, &own, tape, error);
     tape_free(tape);
     return done ? NICEGAN_OK : error->status;

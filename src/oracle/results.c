@@ -94,7 +94,7 @@ static void report_pass(Recorder *recorder, const Objective *step) {
 static void prepare(Observer *observer, const Objective *step, const NodeList *grads,
                     const Draws *draws) {
     Recorder *recorder = (Recorder *)observer;
-    recorder->nodes = (NodeList){0};
+    recorder->nodes = (NodeList){};
     recorder->ends_case = grads && !*draws->scope;
     recorder->scope = draws->parts == 1
                           ? draws->scope
@@ -109,7 +109,7 @@ static bool add_as(TensorSet *results, const char *group, const char *name, cons
                    Error *error) {
     char full_name[NAME_SIZE];
     snprintf(full_name, sizeof full_name, "%s%s", group, name);
-    return tensor_set_add_copy(results, full_name, tensor, error) != NULL;
+    return tensor_set_add_copy(results, full_name, tensor, error) != nullptr;
 }
 
 bool results_add(TensorSet *results, const char *group, const NodeList *nodes, Error *error) {

@@ -71,7 +71,7 @@ static ConvForm form(Resample resample, bool transposed, double gain) {
 }
 
 OP2(conv_transposed, fixture_images(f, 3),
-    op_conv(a, INPUT("weight", 3, 2, 3, 3), NULL, form(RESAMPLE_NONE, true, 0.5)))
+    op_conv(a, INPUT("weight", 3, 2, 3, 3), nullptr, form(RESAMPLE_NONE, true, 0.5)))
 
 static Node *weight_grad(Fixture *f, ConvForm how, long height, long width) {
     Node *x = fixture_images(f, 3);
@@ -93,8 +93,7 @@ OP(recolour, op_recolour(fixture_images(f, RGB), COLOURS))
 OP(shift, op_shift(fixture_images(f, RGB), SHIFTS))
 OP(warp, op_warp(fixture_images(f, RGB), POINTS))
 
-#define ROW(name)                                                                                  \
-    { #name, record_##name }
+#define ROW(name) {#name, record_##name}
 
 // clang-format off
 const Piece TAPE_OPS[] = {

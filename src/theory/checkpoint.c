@@ -63,11 +63,11 @@ static bool draw_fakes(Trained *run, const Study *study, Error *error) {
     const Tensor *copy = tensor_set_add_copy(&run->fakes, "fake", &values, error);
     if (copy)
         run->d.subject.fake = (Points){*copy, tensor_set_find(&run->fakes, "in.label")->data, 0};
-    return copy != NULL;
+    return copy != nullptr;
 }
 
 static bool open_run(Trained *run, Study *study, const char *const *options, Error *error) {
-    static const char *const UNUSED[] = {"G_ema.", "adam.", NULL};
+    static const char *const UNUSED[] = {"G_ema.", "adam.", nullptr};
     char inside[PATH_SIZE];
     const char *path = checkpoint_path(study->options.checkpoint, inside);
     run->fast_tape = compute_new_tape(&study->compute, DTYPE_F32, error);
@@ -85,10 +85,10 @@ static bool open_run(Trained *run, Study *study, const char *const *options, Err
 }
 
 bool study_checkpoint(Study *study, const char *const *options, Error *error) {
-    Trained run = {0};
+    Trained run = {};
     bool done = open_run(&run, study, options, error) && study_response(study, error);
     study_begin(study, "checkpoint", &run.d.subject);
-    done = done && study_network(study, &run.d.subject, NULL, error);
+    done = done && study_network(study, &run.d.subject, nullptr, error);
     discriminator_close(&run.d);
     tape_free(run.fast_tape);
     tensor_set_free(&run.fakes);

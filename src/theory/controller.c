@@ -30,7 +30,7 @@ static bool respond(const Settings *settings, const double *r, long count, doubl
 nicegan_status nicegan_controller(const double *r, long count, const char *const *options,
                                   double *betas, nicegan_error *error) {
     Study study;
-    bool done = study_open(&study, options, NULL, NULL, error) &&
+    bool done = study_open(&study, options, nullptr, nullptr, error) &&
                 respond(&study.options.settings, r, count, betas, error);
     return study_finish(&study, done, error);
 }
@@ -50,7 +50,7 @@ static double closed_form(const Settings *settings, const double *r, long count)
 }
 
 static bool parse_series(const char *text, double *r, long *count, Error *error) {
-    for (char *end = NULL; !end || *end; text = end + 1) {
+    for (char *end = nullptr; !end || *end; text = end + 1) {
         if (*count == MAX_SERIES)
             return FAIL_INPUT(error, "--r: more than %d values", MAX_SERIES);
         r[(*count)++] = text_to_real(text, &end);
@@ -128,7 +128,7 @@ static bool show_r(Study *study, const Subject *subject, Frozen d, const char *q
     if (!subject_read(subject, subject->fast_tape, points_part(subject->seen, 0, d.count), beta,
                       (Readings){.scores = d.noisy}, error))
         return false;
-    Tally signs = {0};
+    Tally signs = {};
     for (long i = 0; i < d.count; i++)
         tally_add(&signs, (d.noisy[i] > 0) - (d.noisy[i] < 0));
     nicegan_row row = {.equation = EQUATION,
@@ -147,7 +147,7 @@ bool study_resting_point(Study *study, const Subject *subject, Error *error) {
         return false;
     Frozen d = {memory, memory + count, memory + 2 * count, count};
     bool done = subject_read(subject, subject->fast_tape, points, 0,
-                             (Readings){d.scores, d.slopes, NULL}, error) &&
+                             (Readings){d.scores, d.slopes, nullptr}, error) &&
                 show_r(study, subject, d, "r", study_beta(study), error) &&
                 show_r(study, subject, d, "r at rest", show_rest(study, d), error);
     free(memory);

@@ -11,7 +11,7 @@ static Node *activate(nicegan_activation activation, Node *x) {
 
 static nicegan_matrix bias_of(const nicegan_dense *network, long layer) {
     return (nicegan_matrix){1, network->weights[layer].rows,
-                            network->biases ? network->biases[layer] : NULL};
+                            network->biases ? network->biases[layer] : nullptr};
 }
 
 Node *dense_apply(const nicegan_dense *network, Node *const *weights, Node *x) {
@@ -25,7 +25,7 @@ Node *dense_apply(const nicegan_dense *network, Node *const *weights, Node *x) {
 }
 
 static Node *record(const Subject *subject, Points points, Node *z) {
-    Node *weights[MAX_LAYERS] = {NULL};
+    Node *weights[MAX_LAYERS] = {nullptr};
     for (long i = 0; i < subject->layer_count; i++)
         weights[i] = tape_copy(z->tape, &subject->layers[i].weight);
     return dense_apply(&((const Dense *)subject)->network, weights,

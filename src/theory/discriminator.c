@@ -18,7 +18,7 @@ typedef struct {
 static Node *multiplier(const Noise *base, int block, Site site, long channels) {
     const GivenNoise *given = (const GivenNoise *)base;
     if (!nice_is_site(given->settings, block, site))
-        return NULL;
+        return nullptr;
     *given->used += channels;
     return op_slice(given->z, 1, *given->used - channels, channels);
 }
@@ -34,7 +34,7 @@ static Node *record(const Subject *subject, Points points, Node *z) {
     const Discriminator *d = (const Discriminator *)subject;
     const Architecture *shape = &d->settings.architecture;
     Network net = network_on(d, z->tape);
-    GivenNoise given = {{multiplier}, &d->settings, z, &(long){0}};
+    GivenNoise given = {{multiplier}, &d->settings, z, &(long){}};
     Node *images = op_channels_last(points_record(z->tape, points));
     Node *f = model_of(shape)->features(&net, images, &given.noise);
     Tensor labels = {"labels", DTYPE_I64, SHAPE(points_count(points)), (void *)points.labels};
@@ -49,7 +49,7 @@ static Node *record_head(Network *net, const Architecture *shape, long features)
     for (long i = 0; classes && i < shape->classes; i++)
         classes[i] = i;
     Tensor labels = {"classes", DTYPE_I64, SHAPE(shape->classes), classes};
-    Node *f = tape_constant(net->tape, SHAPE(shape->classes, features), 0), *head = NULL;
+    Node *f = tape_constant(net->tape, SHAPE(shape->classes, features), 0), *head = nullptr;
     Node *scores =
         model_score(model_of(shape)->head(net, f, one_hot(net->tape, &labels, shape->classes)));
     tape_grad(op_sum(scores, 0), &f, 1, &head);
@@ -64,7 +64,7 @@ static bool add_layer(Discriminator *d, const char *name, const Node *weight, lo
     const Tensor *copy = tensor_set_add_copy(&d->weights, name, &values, error);
     if (copy)
         d->subject.layers[d->subject.layer_count++] = (Layer){*copy, side};
-    return copy != NULL;
+    return copy != nullptr;
 }
 
 static bool is_convolution(const Node *node) {
@@ -77,7 +77,7 @@ static bool survey(Discriminator *d, Tape *tape, Error *error) {
     tape_reset(tape);
     Network net = network_on(d, tape);
     Node *image = tape_input(tape, SHAPE(1, shape->size, shape->size, 3));
-    d->subject.features = model_of(shape)->features(&net, image, NULL)->shape.dim[1];
+    d->subject.features = model_of(shape)->features(&net, image, nullptr)->shape.dim[1];
     Node *head = tape_keep(record_head(&net, shape, d->subject.features));
     for (long i = 0; i < tape->count; i++)
         if (is_convolution(tape->nodes[i]))

@@ -14,7 +14,7 @@ typedef struct {
     TensorSet weights; /* the subject's layers, after spectral norm */
 } Discriminator;
 
-/* `file` is borrowed; NULL starts afresh from the settings' seed. Close it even after a failure. */
+/* `file` is borrowed; null starts afresh from the settings' seed. Close it even after a failure. */
 bool discriminator_open(Discriminator *d, const Settings *settings, const TensorSet *file,
                         Tape *tape, Tape *fast_tape, Error *error);
 void discriminator_close(Discriminator *d);

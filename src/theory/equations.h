@@ -9,7 +9,7 @@
 /* generalisation.c. `complexity` is the bound that study_rademacher gives. */
 bool study_generalisation(Study *study, const Subject *subject, double complexity, Error *error);
 
-/* rademacher.c. `network` is NULL unless the subject is fully connected. */
+/* rademacher.c. `network` is null unless the subject is fully connected. */
 bool study_rademacher(Study *study, const Subject *subject, const nicegan_dense *network,
                       double *bound, Error *error);
 

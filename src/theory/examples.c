@@ -39,7 +39,7 @@ static bool study_vector(Study *study, const char *name, nicegan_activation acti
     nicegan_matrix weights[] = {{HIDDEN, INPUTS, first}, {FEATURES, HIDDEN, second}};
     nicegan_dense network = {.layers = 2,
                              .weights = weights,
-                             .biases = (const double *[]){NULL, BIAS},
+                             .biases = (const double *[]){nullptr, BIAS},
                              .head = HEAD,
                              .activation = activation,
                              .seen = {POINTS, INPUTS, points[0]},
@@ -64,8 +64,8 @@ static bool study_biggan(Study *study, const char *name, Range blocks, int sites
     double image[3 * SIDE * SIDE];
     fill_normal("image", 0.5, image, COUNT_OF(image));
     Discriminator d;
-    bool done = discriminator_open(&d, &settings, NULL, study->tape, study->tape, error);
-    d.subject.seen = (Points){{"seen", DTYPE_F64, SHAPE(1, 3, SIDE, SIDE), image}, &(long){0}, 0};
+    bool done = discriminator_open(&d, &settings, nullptr, study->tape, study->tape, error);
+    d.subject.seen = (Points){{"seen", DTYPE_F64, SHAPE(1, 3, SIDE, SIDE), image}, &(long){}, 0};
     d.subject.draws = 400; /* enough for every pair of the 20 multipliers */
     study_begin(study, name, &d.subject);
     done = done && study_taylor(study, &d.subject, true, error);

@@ -22,7 +22,7 @@ static bool read_centre(Work *work, Error *error) {
     const Subject *subject = work->subject;
     double *features = memory_new(subject->features, sizeof(double), error);
     bool done = features && subject_read(subject, subject->tape, work->point, 0,
-                                         (Readings){&work->score, NULL, features}, error);
+                                         (Readings){&work->score, nullptr, features}, error);
     work->size = fabs(work->score);
     for (long m = 0; done && m < subject->features; m++)
         work->size = hypot(work->size, features[m]);
@@ -70,7 +70,7 @@ static bool measure_terms(Work *work, Expansion *expansion, Error *error) {
     for (long i = 0; i < work->rule.groups; i++)
         work->measured[i] = coefficients(work->truth[i], work->wider[i], b);
     for (Term term = 0; term < TERM_COUNT; term++) {
-        Tally tally = {0};
+        Tally tally = {};
         for (long i = 0; i < work->rule.groups; i++)
             tally_add(&tally, work->measured[i].of[term].value);
         add_share(work, &expansion->terms.of[term], work->terms.of[term]);
@@ -92,7 +92,7 @@ static void predict(const Work *work, Formula formula, double beta, Prediction *
     static Estimate (*const FORMULAS[])(Terms, double) = {[FORMULA_SCORE] = noisy_score_shift,
                                                           [FORMULA_SLIDES] = consistency_slides,
                                                           [FORMULA_FULL] = consistency_full};
-    Tally truth = {0}, missed = {0};
+    Tally truth = {}, missed = {};
     for (long i = 0; i < work->rule.groups; i++) {
         Truth group = work->truth[i];
         double value = formula == FORMULA_SCORE ? group.shift : 2 * (group.odd + group.even);
@@ -129,10 +129,10 @@ bool expansion_measure(const Subject *subject, Points points, const Betas *betas
     long count = points_count(points), groups = rule_for(subject, points).groups;
     Work work = {.subject = subject, .share = 1 / (double)count};
     work.truth = memory_new(2 * groups, sizeof(Truth), error);
-    work.wider = work.truth ? work.truth + groups : NULL;
-    work.measured = work.truth ? memory_new(groups, sizeof(Terms), error) : NULL;
-    *expansion = (Expansion){0};
-    bool done = work.measured != NULL;
+    work.wider = work.truth ? work.truth + groups : nullptr;
+    work.measured = work.truth ? memory_new(groups, sizeof(Terms), error) : nullptr;
+    *expansion = (Expansion){};
+    bool done = work.measured != nullptr;
     for (long i = 0; done && i < count; i++) {
         work.point = points_part(points, i, 1);
         done = add_point(&work, betas, expansion, error);

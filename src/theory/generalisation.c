@@ -27,7 +27,7 @@ static bool show_mean_score(Study *study, const Subject *subject, Points all, Es
     double *scores = memory_new(points_count(points), sizeof(double), error);
     bool done = scores && subject_read(subject, subject->fast_tape, points, 0,
                                        (Readings){.scores = scores}, error);
-    Tally tally = {0};
+    Tally tally = {};
     for (long i = 0; done && i < points_count(points); i++) {
         tally_add(&tally, scores[i]);
         *largest = fmax(*largest, fabs(scores[i]));
@@ -43,7 +43,7 @@ bool study_generalisation(Study *study, const Subject *subject, double complexit
     double largest = 0, delta = study->options.delta, epsilon = study->options.epsilon;
     long n = points_count(subject->seen);
     bool has_unseen = points_count(subject->unseen) > 0;
-    Estimate seen = {0}, unseen = {0};
+    Estimate seen = {}, unseen = {};
     if (!show_mean_score(study, subject, subject->seen, &seen, &largest, error) ||
         (has_unseen && !show_mean_score(study, subject, subject->unseen, &unseen, &largest, error)))
         return false;

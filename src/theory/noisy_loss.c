@@ -19,5 +19,5 @@ Prediction noisy_loss_d(Prediction real, Prediction fake) {
 }
 
 Prediction noisy_loss_g(Prediction fake) {
-    return subtract((Prediction){0}, fake);
+    return subtract((Prediction){}, fake);
 }

@@ -5,7 +5,7 @@
 #include "base/lapack.h"
 
 enum { MAX_STEPS = 400, STEPS_PER_TEST = 10 };
-static const double SETTLED = 1e-13;
+static constexpr double SETTLED = 1e-13;
 
 static Node *record_gram(Tape *tape, const Layer *layer, Node **x) {
     const long *dim = layer->weight.shape.dim;
@@ -16,7 +16,7 @@ static Node *record_gram(Tape *tape, const Layer *layer, Node **x) {
     }
     ConvForm form = {.kernel = (int)dim[2], .gain = 1};
     *x = tape_input(tape, SHAPE(1, layer->side, layer->side, dim[1]));
-    return op_conv(op_conv(*x, weight, NULL, form), weight, NULL, conv_adjoint(form));
+    return op_conv(op_conv(*x, weight, nullptr, form), weight, nullptr, conv_adjoint(form));
 }
 
 static double inner_product(const double *a, const double *b, long length) {
@@ -63,7 +63,7 @@ static bool advance(Projection *projection, double *x, double *before, const dou
 
 bool operator_norm(Tape *tape, const Layer *layer, double *norm, Error *error) {
     tape_reset(tape);
-    Node *x = NULL, *image = tape_keep(record_gram(tape, layer, &x));
+    Node *x = nullptr, *image = tape_keep(record_gram(tape, layer, &x));
     long length = shape_count(x->shape);
     double *before = tape_take(tape, length, sizeof(double));
     if (!tape_check(tape, error))
@@ -71,7 +71,7 @@ bool operator_norm(Tape *tape, const Layer *layer, double *norm, Error *error) {
     Tensor start = node_tensor(x);
     random_fill_normal(random_stream(0, 0, "operator norm"), 1, &start, &tape->workers);
     normalise(x->data, length);
-    Projection projection = {0};
+    Projection projection = {};
     double largest = 0;
     for (bool more = true; more && projection.size < MAX_STEPS;) {
         if (!tape_run(tape, error))

@@ -82,7 +82,7 @@ static bool is_resolved(Estimate error) {
 }
 
 static void draw_curve(FILE *svg, const PlotCurve *curve, Axes axes, int index) {
-    long x[PLOT_POINTS] = {0}, y[PLOT_POINTS] = {0};
+    long x[PLOT_POINTS] = {}, y[PLOT_POINTS] = {};
     for (int i = 0; i < curve->count; i++) {
         x[i] = x_of(axes, curve->betas[i]);
         y[i] = y_of(axes, log10(curve->errors[i].value));
@@ -98,6 +98,7 @@ static void draw_curve(FILE *svg, const PlotCurve *curve, Axes axes, int index) 
     svg_line(svg, LEFT, row - 4, LEFT + INSET, row - 4, svg_colour(index));
     svg_open_text(svg, LEFT + INSET + 8, row, "start");
     fputs(curve->name, svg);
+    // NOLINTNEXTLINE(*ArrayBound): a curve has at most MAX_BETAS points
     if (last > 0 && is_resolved(curve->errors[last - 1]) && is_resolved(curve->errors[last]))
         fprintf(svg, ", slope %.1f at the left",
                 log(curve->errors[last - 1].value / curve->errors[last].value) /
@@ -105,8 +106,7 @@ static void draw_curve(FILE *svg, const PlotCurve *curve, Axes axes, int index) 
     fputs("</text>\n", svg);
 }
 
-static bool write_svg(FILE *svg, const void *content, Error *error) {
-    (void)error;
+static bool write_svg(FILE *svg, const void *content, [[maybe_unused]] Error *error) {
     const Plot *plot = content;
     long width = PANEL_WIDTH * min_long(max_long(plot->count, 1), COLUMNS);
     long height = PANEL_HEIGHT * divide_up(plot->count, COLUMNS) + FOOTER;

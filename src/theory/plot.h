@@ -29,7 +29,7 @@ typedef struct {
 /* Rows come curve by curve, and `network` is borrowed. An error of 0 has no place on the axes. */
 void plot_add(Plot *plot, const char *network, const nicegan_row *row);
 
-/* NULL passes. */
+/* Null passes. */
 bool plot_check_path(const char *path, Error *error);
 
 bool plot_write(const Plot *plot, const char *path, Error *error);

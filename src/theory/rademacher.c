@@ -82,7 +82,7 @@ bool study_rademacher(Study *study, const Subject *subject, const nicegan_dense 
     nicegan_row row = {.equation = EQUATION,
                        .quantity = proved ? "bound" : "indicator (not a theorem)",
                        .value = exactly(*bound)};
-    Estimate fitted = {0};
+    Estimate fitted = {};
     if (proved && *bound > 0 && !sign_fit_mean(subject, network, &norms, &fitted, error))
         return false;
     study_show(study, proved ? row_beside(row, "fit to signs", fitted) : row);

@@ -5,7 +5,8 @@
 #include "base/memory.h"
 
 enum { SIGN_DRAWS = 16, STEPS = 200, SQUARINGS = 8 };
-static const double FIRST_RATE = 0.3, LAST_RATE = 0.003; /* as shares of a weight's size */
+static constexpr double FIRST_RATE = 0.3;  /* as shares of a weight's size */
+static constexpr double LAST_RATE = 0.003; /* as shares of a weight's size */
 
 Node *row_lengths(Node *x) {
     long rows = x->shape.dim[0];
@@ -45,14 +46,15 @@ bool sign_fit(const Subject *subject, const nicegan_dense *network, const Norms 
               const double *signs, RandomStream start, double *best, Error *error) {
     Tape *tape = subject->tape;
     long n = points_count(subject->seen), layers = subject->layer_count;
-    Node *raw[MAX_LAYERS] = {NULL}, *weights[MAX_LAYERS] = {NULL}, *next[MAX_LAYERS] = {NULL};
+    Node *raw[MAX_LAYERS] = {nullptr}, *weights[MAX_LAYERS] = {nullptr},
+         *next[MAX_LAYERS] = {nullptr};
     tape_reset(tape);
     for (long i = 0; i < layers; i++) {
         raw[i] = tape_input(tape, subject->layers[i].weight.shape);
         weights[i] = constrained(raw[i], norms->k[i], norms->b[i]);
     }
     nicegan_dense unbiased = *network;
-    unbiased.biases = NULL;
+    unbiased.biases = nullptr;
     Node *h =
         op_slice(dense_apply(&unbiased, weights, points_record(tape, subject->seen)), 1, 0, 1);
     Tensor column = matrix_tensor("signs", (nicegan_matrix){n, 1, signs});
@@ -85,8 +87,8 @@ bool sign_fit_mean(const Subject *subject, const nicegan_dense *network, const N
                    Estimate *mean, Error *error) {
     long n = points_count(subject->seen);
     double *signs = memory_new(n, sizeof(double), error);
-    Tally tally = {0};
-    bool done = signs != NULL;
+    Tally tally = {};
+    bool done = signs != nullptr;
     for (long draw = 0; done && draw < SIGN_DRAWS; draw++) {
         RandomStream stream = random_stream(subject->seed, draw, "signs");
         for (long i = 0; i < n; i++)

@@ -7,26 +7,26 @@
 
 // clang-format off
 const Option THEORY_OPTIONS[] = {
-    {"checkpoint", OPTION_TEXT, AT(checkpoint), "FILE", NULL,
+    {"checkpoint", OPTION_TEXT, AT(checkpoint), "FILE", nullptr,
      "study its discriminator, in place of the built-in networks", 0, 0, 0},
-    {"data", OPTION_TEXT, AT(data), "PATH", NULL, "the run's data, if it has moved", 0, 0, 0},
-    {"held-out", OPTION_TEXT, AT(held_out), "PATH", NULL,
+    {"data", OPTION_TEXT, AT(data), "PATH", nullptr, "the run's data, if it has moved", 0, 0, 0},
+    {"held-out", OPTION_TEXT, AT(held_out), "PATH", nullptr,
      "unseen real images [those outside the run's subset]", 0, 0, 0},
-    {"plot", OPTION_TEXT, AT(plot), "FILE.svg", NULL,
+    {"plot", OPTION_TEXT, AT(plot), "FILE.svg", nullptr,
      "plot each formula's error against beta; implies --sweep", 0, 0, 0},
     {"sweep", OPTION_FLAG, AT(sweep), "true|false", "false",
      "evaluate the expansions from 2 beta down to beta / 8", 0, 0, 0},
-    {"beta", OPTION_REAL, AT(settings.beta), "X", NULL,
+    {"beta", OPTION_REAL, AT(settings.beta), "X", nullptr,
      "the noise's deviation [the checkpoint's; 0.1 in place of 0]", 0, 100, 0},
-    {"noise-blocks", OPTION_RANGE, AT(settings.noise_blocks), "A-B", NULL,
+    {"noise-blocks", OPTION_RANGE, AT(settings.noise_blocks), "A-B", nullptr,
      "D's blocks that get noise [the checkpoint's]", 1, 16, 0},
-    {"noise-sites", OPTION_CHOICES, AT(settings.noise_sites), SITE_NAMES, NULL,
+    {"noise-sites", OPTION_CHOICES, AT(settings.noise_sites), SITE_NAMES, nullptr,
      "convolutions that noise follows [the checkpoint's]", 0, 0, 0},
     {"images", OPTION_INTEGER, AT(images), "N", "4",
      "real images to expand at, and as many fakes", 1, MAX_BATCH, 0},
     {"scored", OPTION_INTEGER, AT(scored), "N", "1000",
      "most seen images, and most unseen, for the gap and for r", 2, 1e9, 0},
-    {"draws", OPTION_INTEGER, AT(draws), "N", NULL,
+    {"draws", OPTION_INTEGER, AT(draws), "N", nullptr,
      "draws or quadrature nodes at each image [64 for a checkpoint]", 64, 1e7, 0},
     {"seed", OPTION_INTEGER, AT(seed), "N", "0", "seed of the draws", 0, MAX_SEED, 0},
     {"standard-errors", OPTION_REAL, AT(standard_errors), "X", "5",
@@ -37,11 +37,11 @@ const Option THEORY_OPTIONS[] = {
      "how far G is from the best fit to the seen images", 0, 1e300, 0},
     {"r", OPTION_TEXT, AT(r), "X,X,..", "0.9,0.9,0.5,0.1,0.1,0.6",
      "values of r for the controller to answer", 0, 0, 0},
-    {"eta", OPTION_REAL, AT(settings.eta), "X", NULL,
+    {"eta", OPTION_REAL, AT(settings.eta), "X", nullptr,
      "the controller's target [the checkpoint's, or 0.5]", -1, 1, 0},
-    {"dbeta", OPTION_REAL, AT(settings.dbeta), "X", NULL,
+    {"dbeta", OPTION_REAL, AT(settings.dbeta), "X", nullptr,
      "the controller's step [the checkpoint's, or 0.001]", 0, 100, 0},
-    {"beta-max", OPTION_REAL, AT(settings.beta_max), "X", NULL,
+    {"beta-max", OPTION_REAL, AT(settings.beta_max), "X", nullptr,
      "beta's upper limit [the checkpoint's, or 1]", 0, 100, 0},
     {0},
 };
@@ -67,7 +67,7 @@ bool study_open(Study *study, const char *const *options, nicegan_reporter repor
     long threads = study->compute.threads;
     Compute plain = {threads || study->options.checkpoint ? threads : 1, "plain"};
     study->tape = compute_new_tape(&plain, DTYPE_F64, error);
-    return study->tape != NULL;
+    return study->tape != nullptr;
 }
 
 nicegan_status study_finish(Study *study, bool done, Error *error) {

@@ -47,7 +47,8 @@ typedef struct {
     char text[96];
 } RowName;
 
-RowName row_name(const char *format, ...) __attribute__((format(printf, 1, 2)));
+[[gnu::format(printf, 1, 2)]]
+RowName row_name(const char *format, ...);
 
 /* `row` with an independent value, and its difference from it. */
 nicegan_row row_beside(nicegan_row row, const char *method, Estimate truth);

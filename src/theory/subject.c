@@ -9,7 +9,7 @@ Points points_part(Points points, long first, long count) {
     if (first > 0)
         part.values.data = (char *)points.values.data + tensor_bytes(&part.values);
     part.values.shape.dim[0] = min_long(count, points_count(points) - first);
-    part.labels = points.labels ? points.labels + first : NULL;
+    part.labels = points.labels ? points.labels + first : nullptr;
     part.first += first;
     return part;
 }
@@ -51,7 +51,7 @@ static bool read_batch(const Subject *subject, Tape *tape, Points part, long fir
                        Readings readings, Error *error) {
     tape_reset(tape);
     Node *offsets = tape_input(tape, SHAPE(points_count(part), subject->multipliers));
-    Node *y = subject->record(subject, part, op_linear(offsets, 1, 1)), *gradient = NULL;
+    Node *y = subject->record(subject, part, op_linear(offsets, 1, 1)), *gradient = nullptr;
     Node *scores = tape_keep(op_slice(y, 1, 0, 1));
     Node *features = tape_keep(op_slice(y, 1, 1, subject->features));
     tape_grad(op_sum(scores, 0), &offsets, 1, &gradient);

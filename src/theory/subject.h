@@ -8,7 +8,7 @@
 
 typedef struct {
     Tensor values;      /* a row for each input. U8 holds pixels, which become [-1, 1] */
-    const long *labels; /* or NULL */
+    const long *labels; /* or null */
     long first;         /* where these begin in the whole set */
 } Points;
 
@@ -56,7 +56,7 @@ struct Subject {
 /* A stream that no other purpose or point shares. Callers may add up to 2^32 to its step. */
 RandomStream subject_stream(const Subject *subject, Points point, const char *purpose);
 
-/* Any may be NULL. */
+/* Any may be null. */
 typedef struct {
     double *scores;
     double *slopes;   /* |dh/dz| */

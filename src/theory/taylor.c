@@ -3,7 +3,9 @@
 #include "theory/rule.h"
 
 enum { SWEEP_BETAS = 5, ORDER_BETAS = 2 };
-static const double ORDER_BETA = 0.02, ORDER_TOLERANCE = 0.1, QUADRATIC_TOLERANCE = 1e-10;
+static constexpr double ORDER_BETA = 0.02;
+static constexpr double ORDER_TOLERANCE = 0.1;
+static constexpr double QUADRATIC_TOLERANCE = 1e-10;
 
 enum { REAL, FAKE, SETS };
 static const char *const SET_NAMES[] = {"real", "fake"};

@@ -14,7 +14,8 @@ typedef enum { EACH_AXIS, EACH_PAIR, RANDOM_SIGNS } Directions;
  * cotangent, so differentiating it once more gives the forward derivative of all outputs at once.
  */
 static Node *along(Node *y, Node *z, Node *direction) {
-    Node *cotangent = tape_constant(y->tape, y->shape, 0), *pullback = NULL, *derivative = NULL;
+    Node *cotangent = tape_constant(y->tape, y->shape, 0), *pullback = nullptr,
+         *derivative = nullptr;
     tape_grad(op_dot(y, cotangent), &z, 1, &pullback);
     tape_grad(op_dot(pullback, direction), &cotangent, 1, &derivative);
     return derivative;
@@ -61,7 +62,7 @@ static bool sum_rows(const Subject *subject, Points point, Directions kind, Term
     Tape *tape = subject->fast_tape;
     tape_reset(tape);
     Node *u = tape_input(tape, SHAPE(batch, length)), *v = tape_input(tape, u->shape);
-    Node *rows[TERM_COUNT] = {NULL};
+    Node *rows[TERM_COUNT] = {nullptr};
     record_rows(subject, point, u, v, last, rows);
     for (Term term = first; term <= last; term++)
         tape_keep(rows[term]);

@@ -47,7 +47,7 @@ bool truth_measure(const Subject *subject, Points point, const Rule *rule, doubl
                    Truth *groups, Error *error) {
     Tape *tape = subject->tape;
     long total = rule->groups * rule->group_size;
-    Pass pass = {rule, min_long(subject->batch / 2, total), subject->features, .z = NULL};
+    Pass pass = {rule, min_long(subject->batch / 2, total), subject->features, .z = nullptr};
     tape_reset(tape);
     pass.z = tape_constant(tape, SHAPE(2 * pass.nodes + 1, subject->multipliers), 1);
     pass.y = tape_keep(subject->record(subject, point, pass.z));
@@ -56,7 +56,7 @@ bool truth_measure(const Subject *subject, Points point, const Rule *rule, doubl
     if (!tape_check(tape, error))
         return false;
     for (long i = 0; i < rule->groups; i++)
-        groups[i] = (Truth){0};
+        groups[i] = (Truth){};
     for (long first = 0; first < total; first += pass.nodes) {
         long end = min_long(first + pass.nodes, total);
         for (long i = first; i < end; i++)

@@ -56,7 +56,7 @@ static bool measure_rise(const Subject *subject, const Rule *rule, double beta, 
                          Error *error) {
     Truth *groups = memory_new(rule->groups, sizeof(Truth), error);
     bool done = groups && truth_measure(subject, subject->seen, rule, beta, groups, error);
-    Tally tally = {0};
+    Tally tally = {};
     for (long i = 0; done && i < rule->groups; i++)
         tally_add(&tally, groups[i].shift);
     free(groups);
@@ -84,7 +84,7 @@ bool study_regression(Study *study, nicegan_matrix features, nicegan_matrix targ
                              matrix_tensor("weights", weights)};
     Rule rule = rule_for(&regression.subject, regression.subject.seen);
     double beta = study_beta(study), loss = 0, decay = 0;
-    Estimate rise = {0};
+    Estimate rise = {};
     if (!right_side(&regression, beta, &loss, &decay, error) ||
         !measure_rise(&regression.subject, &rule, beta, &rise, error))
         return false;

@@ -13,15 +13,15 @@ static bool add_tensor(Batches *batches, long step, const char *draw, Dtype dtyp
                        Error *error) {
     char name[NAME_SIZE];
     snprintf(name, sizeof name, "in.%s%s", d_step_scope(step).text, draw);
-    return tensor_set_add(&batches->tensors, name, dtype, shape, error) != NULL;
+    return tensor_set_add(&batches->tensors, name, dtype, shape, error) != nullptr;
 }
 
 bool batches_open(Batches *batches, const Dataset *data, const Settings *settings, bool mirror,
                   Error *error) {
     long batch = settings->batch;
-    *batches = (Batches){data, batch, settings->d_steps, settings->seed, mirror, -1, NULL, {0}};
+    *batches = (Batches){data, batch, settings->d_steps, settings->seed, mirror, -1, nullptr, {0}};
     batches->order = memory_new(data->count, sizeof(long), error);
-    bool done = batches->order != NULL;
+    bool done = batches->order != nullptr;
     for (long step = 0; done && step < settings->d_steps; step++)
         done = add_tensor(batches, step, "real", DTYPE_F32, SHAPE(batch, 3, data->size, data->size),
                           error) &&

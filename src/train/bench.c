@@ -51,8 +51,7 @@ static void add_node(const Timer *timer, const Node *node) {
     timer->bench->whole.flops += flops;
 }
 
-static bool collect(Observer *observer, const Objective *step, Error *error) {
-    (void)error;
+static bool collect(Observer *observer, const Objective *step, [[maybe_unused]] Error *error) {
     const Timer *timer = (const Timer *)observer;
     const Tape *tape = step->g.tape;
     double start = wall_seconds();
@@ -80,21 +79,20 @@ static bool make_images(Dataset *data, const Architecture *shape, Error *error) 
 
 static bool time_iterations(Gan *gan, Batches *batches, long iterations, Bench *bench,
                             Error *error) {
-    Timer timer = {{NULL, collect}, bench, 1.0 / (double)iterations};
+    Timer timer = {{nullptr, collect}, bench, 1.0 / (double)iterations};
     for (long i = 0; i <= iterations; i++) {
         double start = wall_seconds();
         IterationResult result;
         batches_fill(batches, i);
         if (!iteration_run(gan, (Draws){.given = &batches->tensors, .generate = true},
-                           i ? &timer.observer : NULL, &result, error))
+                           i ? &timer.observer : nullptr, &result, error))
             return false;
         bench->whole.seconds += i ? (wall_seconds() - start) * timer.share : 0;
     }
     return true;
 }
 
-static void spin(const void *kernels, long index, void *scratch) {
-    (void)index, (void)scratch;
+static void spin(const void *kernels, [[maybe_unused]] long index, [[maybe_unused]] void *scratch) {
     ((const Kernels *)kernels)->spin_multipliers();
 }
 
@@ -122,12 +120,12 @@ static void complete(BenchTable *table, double whole_seconds) {
 }
 
 bool bench_run(const Settings *settings, Tape *tape, long iterations, Bench *bench, Error *error) {
-    Dataset data = {0};
-    Batches batches = {0};
-    Gan gan = {0};
+    Dataset data = {};
+    Batches batches = {};
+    Gan gan = {};
     bool done = make_images(&data, &settings->architecture, error) &&
                 batches_open(&batches, &data, settings, true, error) &&
-                gan_open(&gan, settings, tape, NULL, GAN_WHOLE, error) &&
+                gan_open(&gan, settings, tape, nullptr, GAN_WHOLE, error) &&
                 step_reserve(&gan, batches.tensors.bytes, error) &&
                 time_iterations(&gan, &batches, iterations, bench, error);
     gan_close(&gan);

@@ -19,8 +19,8 @@ bool best_open(Best *best, const char *folder, const RunOptions *own, Error *err
 
 /* 0 if there is no such file, or it is not a run's best. */
 static bool read_iteration(const char *path, long *iteration, Error *error) {
-    TensorSet file = {0};
-    Recipe recipe = {0};
+    TensorSet file = {};
+    Recipe recipe = {};
     bool known = path_exists(path) && run_read_checkpoint(path, ALL_TENSORS, &file, &recipe, error);
     tensor_set_free(&file);
     *iteration = known ? recipe.run.best_iteration : 0;

@@ -11,7 +11,7 @@ enum { CHART_WIDTH = 400, CHART_HEIGHT = 280, CHART_STYLES = 3 };
 
 typedef struct {
     const Curve *curve;
-    const Curve *band; /* if not NULL, the half-width of a shade round each point */
+    const Curve *band; /* if not null, the half-width of a shade round each point */
     const char *colour;
     int style;   /* solid, dashed or dotted */
     bool hidden; /* it only widens the axis */
@@ -19,7 +19,7 @@ typedef struct {
 
 typedef struct {
     char title[192], note[96];
-    const char *styles[CHART_STYLES]; /* what each stands for; NULL if that needs no saying */
+    const char *styles[CHART_STYLES]; /* what each stands for; null if that needs no saying */
     bool logarithmic;                 /* if the values span a decade */
     long iterations;
     ChartLine lines[CHART_STYLES * SVG_COLOURS];

@@ -38,7 +38,7 @@ static nicegan_outputs outputs_of(Tally tally) {
 
 static Side discriminate(const Probe *probe, Node *images, Node *labels) {
     Network d = gan_network(probe->gan, "D");
-    Node *features = probe->model->features(&d, images, NULL);
+    Node *features = probe->model->features(&d, images, nullptr);
     return (Side){images, labels, features, probe->model->head(&d, features, labels)};
 }
 
@@ -69,7 +69,7 @@ static Side record_fakes(const Probe *probe, const Draws *draws) {
 
 static bool measure_outputs(const Probe *probe, const Dataset *data, nicegan_outputs *outputs,
                             Error *error) {
-    Tally tally = {0};
+    Tally tally = {};
     for (long first = 0; first < data->count; first += probe->rows) {
         tape_reset(probe->gan->tape);
         Node *scores = tape_keep(model_score(record_reals(probe, data, first).logits));
@@ -85,7 +85,7 @@ enum { LOSS_BY_FEATURES, FEATURES_BY_IMAGE, LOSS_BY_IMAGE, SCORE, QUANTITIES };
 
 /* For a standard normal v, the mean of |J' v|^2 is the squared Frobenius norm of J. */
 static void record_quantities(Side side, Node *loss, Node *v, Node *each[QUANTITIES]) {
-    Node *of_loss[2], *of_features = NULL;
+    Node *of_loss[2], *of_features = nullptr;
     tape_grad(loss, (Node *[]){side.features, side.images}, 2, of_loss);
     each[LOSS_BY_FEATURES] = tape_keep(squared_norms(of_loss[0]));
     each[LOSS_BY_IMAGE] = tape_keep(squared_norms(of_loss[1]));
@@ -103,7 +103,7 @@ static nicegan_gradients gradients_of(const Tally tallies[QUANTITIES]) {
 static bool measure_gradients(const Probe *probe, const Dataset *seen, long count,
                               nicegan_diagnostics *result, Error *error) {
     Tape *tape = probe->gan->tape;
-    Tally of_reals[QUANTITIES] = {0}, of_fakes[QUANTITIES] = {0};
+    Tally of_reals[QUANTITIES] = {}, of_fakes[QUANTITIES] = {};
     for (long first = 0; first < count; first += probe->rows) {
         Draws draws = {.generate = true, .iteration = first, .scope = "diagnostics."};
         tape_reset(tape);
@@ -128,14 +128,14 @@ static bool measure_gradients(const Probe *probe, const Dataset *seen, long coun
     return true;
 }
 
-/* The spectral norm that D divides the weight "<layer>.weight" by, or NULL. */
+/* The spectral norm that D divides the weight "<layer>.weight" by, or null. */
 static Node *find_sigma(const Network *d, const char *weight) {
     int layer_length = (int)(strrchr(weight, '.') - weight);
     const char *name = tape_format(d->tape, "sigma.%.*s", layer_length, weight);
     for (long i = 0; i < d->outputs.count; i++)
         if (strcmp(d->outputs.names[i], name) == 0)
             return d->outputs.nodes[i];
-    return NULL;
+    return nullptr;
 }
 
 /* A weight's (2,1) norm is the sum of the lengths of its rows. */
@@ -144,7 +144,7 @@ static bool measure_weights(const Probe *probe, nicegan_diagnostics *result, Err
     Tape *tape = d.tape;
     tape_reset(tape);
     Node *image = tape_input(tape, SHAPE(1, d.shape->size, d.shape->size, 3));
-    probe->model->head(&d, probe->model->features(&d, image, NULL),
+    probe->model->head(&d, probe->model->features(&d, image, nullptr),
                        tape_input(tape, SHAPE(1, d.shape->classes)));
     Node *stored = tape_constant(tape, SCALAR, 0), *normalised = stored;
     bool any_sigma = false;
@@ -156,7 +156,7 @@ static bool measure_weights(const Probe *probe, nicegan_diagnostics *result, Err
         stored = op_add(stored, norm);
         if (sigma)
             normalised = op_add(normalised, op_times(norm, op_power(sigma, -1)));
-        any_sigma |= sigma != NULL;
+        any_sigma |= sigma != nullptr;
     }
     tape_keep(stored);
     tape_keep(normalised);

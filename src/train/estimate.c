@@ -22,9 +22,9 @@ static bool measure_speed(const char *const *options, long iterations, Tape *tap
 }
 
 bool estimate_speeds(Tape *tape, Speeds *speeds, Error *error) {
-    static const char *const NARROW_RUN[] = {"beta", "0.1", NULL};
-    static const char *const WIDE_RUN[] = {"beta", "0.1",     "width", "256", "batch",
-                                           "16",   "d-steps", "1",     NULL};
+    static const char *const NARROW_RUN[] = {"beta", "0.1", nullptr};
+    static const char *const WIDE_RUN[] = {"beta", "0.1",     "width", "256",  "batch",
+                                           "16",   "d-steps", "1",     nullptr};
     return measure_speed(NARROW_RUN, 3, tape, &speeds->narrow, error) &&
            measure_speed(WIDE_RUN, 1, tape, &speeds->wide, error);
 }
@@ -32,13 +32,14 @@ bool estimate_speeds(Tape *tape, Speeds *speeds, Error *error) {
 bool estimate_preset(const Preset *preset, Tape *tape, Speeds speeds, Estimate *estimate,
                      Error *error) {
     Recipe recipe;
-    if (!recipe_from_options(&recipe, (const char *const[]){"preset", preset->name, NULL}, error))
+    if (!recipe_from_options(&recipe, (const char *const[]){"preset", preset->name, nullptr},
+                             error))
         return false;
     Architecture *shape = &recipe.settings.architecture;
     shape->classes = preset->classes;
     Gan gan;
     Cost cost;
-    bool done = gan_open(&gan, &recipe.settings, tape, NULL, GAN_OUTLINE, error) &&
+    bool done = gan_open(&gan, &recipe.settings, tape, nullptr, GAN_OUTLINE, error) &&
                 iteration_cost(&gan, &cost, error);
     if (done)
         *estimate = (Estimate){

@@ -18,9 +18,9 @@ typedef struct {
 
 // clang-format off
 const Option EVAL_OPTIONS[] = {
-    {"inception", OPTION_TEXT, AT(inception), "FILE", NULL,
+    {"inception", OPTION_TEXT, AT(inception), "FILE", nullptr,
      "Inception's weights, for FID, KID and IS: see scripts/get-data", 0, 0, 0},
-    {"dims", OPTION_INTEGER, AT(dims), "64|192|768|2048", NULL,
+    {"dims", OPTION_INTEGER, AT(dims), "64|192|768|2048", nullptr,
      "features; unless given, as in saved statistics or the most that the weights give",
      64, INCEPTION_FEATURES, 0},
     {"resize", OPTION_CHOICE, AT(resize), RESIZE_NAMES, "tensorflow",
@@ -28,17 +28,17 @@ const Option EVAL_OPTIONS[] = {
     {"count", OPTION_INTEGER, AT(measuring.count), "N", "10000",
      "samples from a checkpoint", 2, 1e7, 0},
     {"seed", OPTION_INTEGER, AT(measuring.seed), "N", "0", "the first sample's seed", 0, MAX_SEED, 0},
-    {"batch-statistics", OPTION_INTEGER, AT(measuring.batch), "N", NULL,
+    {"batch-statistics", OPTION_INTEGER, AT(measuring.batch), "N", nullptr,
      "normalise samples in batches of N, not by standing statistics", 2, MAX_BATCH, 0},
-    {"first", OPTION_INTEGER, AT(measuring.first), "N", NULL,
+    {"first", OPTION_INTEGER, AT(measuring.first), "N", nullptr,
      "use at most the first N images of a data set", 1, 1e9, 0},
-    {"size", OPTION_INTEGER, AT(measuring.data.size), "N", NULL,
+    {"size", OPTION_INTEGER, AT(measuring.data.size), "N", nullptr,
      "side that data sets are resized to; unless given, the other set's or their own",
      SWD_SMALLEST, MAX_SCORED_SIZE, 0},
     {"kid-subsets", OPTION_INTEGER, AT(kid.subsets), "N", "100", "subsets for KID", 1, 1e5, 0},
     {"kid-size", OPTION_INTEGER, AT(kid.size), "N", "1000",
      "images of each set in a subset; 0 takes one subset of all", 0, 1e9, 0},
-    {"out", OPTION_TEXT, AT(out), "FILE.safetensors", NULL, "save A's statistics", 0, 0, 0},
+    {"out", OPTION_TEXT, AT(out), "FILE.safetensors", nullptr, "save A's statistics", 0, 0, 0},
     {"json", OPTION_FLAG, AT(json), "true|false", "false", "print the scores as JSON", 0, 0, 0},
     {0},
 };
@@ -99,11 +99,11 @@ static bool choose_features(Evaluation *eval, Error *error) {
     const Tape *tape = own->measuring.tape;
     eval->inception = inception_open(own->inception, kind.dims, kind.resize, tape->backend,
                                      tape->workers.threads, error);
-    return eval->inception != NULL;
+    return eval->inception != nullptr;
 }
 
-static int watch(const nicegan_run *run, const nicegan_progress *progress, void *context) {
-    (void)run;
+static int watch([[maybe_unused]] const nicegan_run *run, const nicegan_progress *progress,
+                 void *context) {
     const Evaluation *eval = context;
     return eval->watcher ? eval->watcher(&(nicegan_run){.folder = eval->path}, progress, eval->user)
                          : 0;
@@ -139,18 +139,19 @@ nicegan_status nicegan_eval(const char *a, const char *b, const char *const *opt
                             nicegan_watcher watcher, void *user, nicegan_scores *scores,
                             nicegan_error *error) {
     Evaluation eval = {.given = options, .set_count = b ? 2 : 1, .watcher = watcher, .user = user};
-    Compute compute = {0};
+    Compute compute = {};
     OptionGroup groups[] = {{EVAL_OPTIONS, &eval.own},
                             {DATA_OPTIONS, &eval.own.measuring.data.options},
                             {COMPUTE_OPTIONS, &compute},
                             {0}};
     options_reset(groups);
-    Tape *tape = eval.own.measuring.tape =
-        options_apply(groups, options, error) ? compute_new_tape(&compute, DTYPE_F32, error) : NULL;
+    Tape *tape = eval.own.measuring.tape = options_apply(groups, options, error)
+                                               ? compute_new_tape(&compute, DTYPE_F32, error)
+                                               : nullptr;
     bool done = tape && eval_prepare_blas(tape, error) && eval_set_open(&eval.sets[0], a, error) &&
                 (!b || eval_set_open(&eval.sets[1], b, error)) && check_options(&eval, error) &&
                 choose_features(&eval, error) && measure_sets(&eval, error) &&
-                scores_compute(&eval.sets[0].statistics, b ? &eval.sets[1].statistics : NULL,
+                scores_compute(&eval.sets[0].statistics, b ? &eval.sets[1].statistics : nullptr,
                                eval.own.kid, tape->workers.threads, scores, error);
     eval_set_close(&eval.sets[0]);
     eval_set_close(&eval.sets[1]);

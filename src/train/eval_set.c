@@ -100,7 +100,7 @@ bool eval_measure_sampler(Sampler *sampler, const Measuring *measuring, Statisti
         request.batch ? request.batch : SAMPLER_BLOCK * (long)measuring->tape->workers.threads;
     uint8_t *bytes = memory_new(part, sampler_image_bytes(sampler), error);
     nicegan_loading state = {.total = request.count};
-    bool done = bytes != NULL;
+    bool done = bytes != nullptr;
     while (done && state.done < state.total) {
         dataset_report(&measuring->data, &state);
         long to_boundary =
@@ -116,7 +116,7 @@ bool eval_measure_sampler(Sampler *sampler, const Measuring *measuring, Statisti
 }
 
 static bool measure_checkpoint(EvalSet *set, const Measuring *measuring, Error *error) {
-    Sampler sampler = {0};
+    Sampler sampler = {};
     set->file.expendable = true;
     bool done = sampler_open(&sampler, &set->recipe.settings.architecture, measuring->tape,
                              &set->file, error) &&
@@ -133,10 +133,10 @@ bool eval_set_measure(EvalSet *set, const Measuring *measuring, Error *error) {
     Measuring own = *measuring;
     own.data.path = set->path;
     if (set->kind == SET_DATA)
-        return eval_measure_data(NULL, &own, &set->statistics, error);
+        return eval_measure_data(nullptr, &own, &set->statistics, error);
     if (set->kind == SET_TENSOR) {
         const Tensor *tensor = tensor_set_find(&set->file, EXPORTED_IMAGES);
-        Dataset images = {tensor->shape.dim[0], tensor->shape.dim[2], 1, tensor->data, NULL};
+        Dataset images = {tensor->shape.dim[0], tensor->shape.dim[2], 1, tensor->data, nullptr};
         return eval_measure_data(&images, &own, &set->statistics, error);
     }
     if (set->kind == SET_CHECKPOINT ? measure_checkpoint(set, &own, error)

@@ -9,7 +9,7 @@
 
 typedef struct {
     Tape *tape;
-    const Inception *inception; /* may be NULL */
+    const Inception *inception; /* may be null */
     DataRequest data;           /* for data sets, but for its path; its watcher sees all progress */
     long first;                 /* likewise: at most so many images, unless 0 */
     long count, seed;           /* for generators */
@@ -34,10 +34,10 @@ typedef struct {
 bool eval_set_open(EvalSet *set, const char *path, Error *error);
 void eval_set_close(EvalSet *set);
 
-/* Fills set->statistics. Saved ones must suit measuring->inception, unless that is NULL. */
+/* Fills set->statistics. Saved ones must suit measuring->inception, unless that is null. */
 bool eval_set_measure(EvalSet *set, const Measuring *measuring, Error *error);
 
-/* Each fills the empty `statistics`. If `images` are NULL, they are read from the path. */
+/* Each fills the empty `statistics`. If `images` are null, they are read from the path. */
 bool eval_measure_data(const Dataset *images, const Measuring *measuring, Statistics *statistics,
                        Error *error);
 bool eval_measure_sampler(Sampler *sampler, const Measuring *measuring, Statistics *statistics,

@@ -24,7 +24,7 @@ static uint8_t *draw_all(Sampler *sampler, const SampleRequest *request, Error *
     if (images && sampler_draw(sampler, request, 0, count, images, error))
         return images;
     free(images);
-    return NULL;
+    return nullptr;
 }
 
 bool gallery_write_sheet(Sampler *sampler, const SampleRequest *request, const char *path,
@@ -46,7 +46,7 @@ bool gallery_write_nearest(Sampler *sampler, const SampleRequest *request, const
         return false;
     uint8_t *images = draw_all(sampler, request, error);
     uint8_t *rows =
-        images ? memory_new(count * columns, sampler_image_bytes(sampler), error) : NULL;
+        images ? memory_new(count * columns, sampler_image_bytes(sampler), error) : nullptr;
     if (rows)
         nearest_fill_rows(&sampler->tape->workers, images, count, data, columns - 1, rows);
     bool done =
@@ -65,8 +65,7 @@ typedef struct {
     Error *errors; /* one for each image */
 } FileJob;
 
-static void write_file(const void *data, long index, void *scratch) {
-    (void)scratch;
+static void write_file(const void *data, long index, [[maybe_unused]] void *scratch) {
     const FileJob *job = data;
     long frames = job->request->frames, image = job->first + index;
     char name[64], path[PATH_SIZE];
@@ -81,7 +80,7 @@ static void write_file(const void *data, long index, void *scratch) {
 }
 
 static bool write_block(FileJob job, long count, Error *error) {
-    Error errors[SAMPLER_BLOCK] = {0};
+    Error errors[SAMPLER_BLOCK] = {};
     job.errors = errors;
     if (!sampler_draw(job.sampler, job.request, job.first, count, job.images, error))
         return false;
@@ -99,7 +98,7 @@ bool gallery_write_files(Sampler *sampler, const SampleRequest *request, const c
                          Error *error) {
     FileJob job = {
         sampler, request, folder, 0, memory_new(SAMPLER_BLOCK, sampler_image_bytes(sampler), error),
-        NULL};
+        nullptr};
     bool done = job.images && folder_create(folder, error);
     long start = request->seed * request->frames, total = request->count * request->frames;
     while (done && job.first < total) {

@@ -6,7 +6,7 @@
 #include "io/checkpoint.h"
 #include "train/log.h"
 
-static const double LARGEST = 1e100; /* beyond it, no axis could be drawn */
+static constexpr double LARGEST = 1e100; /* beyond it, no axis could be drawn */
 
 static void move_towards(CurvePoint *mean, CurvePoint point, double share) {
     mean->iteration += share * (point.iteration - mean->iteration);
@@ -32,6 +32,7 @@ static void curve_add(Curve *curve, CurvePoint point) {
     if (earlier == 0)
         curve->points[curve->count++] = point;
     else
+        // NOLINTNEXTLINE(*ArrayBound): earlier rows have made a point
         move_towards(&curve->points[curve->count - 1], point, 1.0 / (double)(earlier + 1));
 }
 

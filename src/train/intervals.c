@@ -2,10 +2,10 @@
 
 #include "base/memory.h"
 
-static const double SHARE = 0.04; /* of the training's work, for each of the two intervals */
+static constexpr double SHARE = 0.04; /* of the training's work, for each of the two intervals */
 
 /* The tape counts the tuned convolutions' multiplications, and the scorer direct ones. */
-static const double TUNED_SAVING = 3;
+static constexpr double TUNED_SAVING = 3;
 
 /* For one image. */
 typedef struct {
@@ -28,7 +28,7 @@ static bool count_multiplies(Gan *gan, Multiplies *each, Error *error) {
     Node *labels = tape_input(tape, SHAPE(1, g.shape->classes));
     Node *image = model->generate(&g, tape_input(tape, SHAPE(1, g.shape->latent_dim)), labels);
     each->g = multiplies_so_far(tape);
-    model->head(&d, model->features(&d, image, NULL), labels);
+    model->head(&d, model->features(&d, image, nullptr), labels);
     each->d = multiplies_so_far(tape) - each->g;
     return tape_check(tape, error);
 }

@@ -27,12 +27,12 @@ bool log_open(Log *log, const char *folder, Error *error) {
 void log_close(Log *log) {
     if (log->stream)
         fclose(log->stream);
-    log->stream = NULL;
+    log->stream = nullptr;
 }
 
 json_t *log_next_row(FILE *stream, LogLine *line) {
     while (fgets(line->text, sizeof line->text, stream)) {
-        json_t *row = strchr(line->text, '\n') ? json_loads(line->text, 0, NULL) : NULL;
+        json_t *row = strchr(line->text, '\n') ? json_loads(line->text, 0, nullptr) : nullptr;
         json_int_t number = 0;
         if (json_unpack(row, "{s:I, s:F}", "iteration", &number, "seconds", &line->seconds) == 0) {
             line->iteration = number;
@@ -40,7 +40,7 @@ json_t *log_next_row(FILE *stream, LogLine *line) {
         }
         json_decref(row);
     }
-    return NULL;
+    return nullptr;
 }
 
 /* In place, so that a kill leaves the row whole, with at worst a broken line after it. */
@@ -54,7 +54,8 @@ bool log_rewind(Log *log, long iteration, long log_every, double *seconds, Error
     LogLine line;
     long kept = 0, extras = 0; /* offsets */
     *seconds = 0;
-    rewind(log->stream);
+    if (fseek(log->stream, 0, SEEK_SET) != 0)
+        return file_fail(log->path, "read", error);
     for (json_t *row; (row = log_next_row(log->stream, &line));) {
         json_decref(row);
         if (line.iteration > iteration)

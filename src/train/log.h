@@ -22,7 +22,7 @@ bool log_rewind(Log *log, long iteration, long log_every, double *seconds, Error
 
 bool log_append(Log *log, const json_t *row, Error *error);
 
-/* Passes over lines that are not whole rows. NULL at the end; otherwise the caller frees `row`. */
+/* Passes over lines that are not whole rows. Null at the end; otherwise the caller frees `row`. */
 typedef struct {
     char text[4096];
     long iteration;

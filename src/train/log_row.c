@@ -3,13 +3,13 @@
 #include <math.h>
 #include <stdio.h>
 
-/* A failure frees the row and leaves it NULL. */
+/* A failure frees the row and leaves it null. */
 static void put(json_t **row, const char *name, const char *suffix, json_t *value) {
     char key[64];
     snprintf(key, sizeof key, "%s%s", name, suffix);
     if (json_object_set_new(*row, key, value) != 0) {
         json_decref(*row);
-        *row = NULL;
+        *row = nullptr;
     }
 }
 

@@ -11,7 +11,7 @@
 /* What a row has only because the run ended there. It comes last, after "unscheduled": true. */
 typedef enum { EXTRA_NOTHING, EXTRA_FID, EXTRA_MEASURES } LogExtra;
 
-/* NULL without memory, which log_append reports. A value that is not finite becomes null. */
+/* Null without memory, which log_append reports. A value that is not finite becomes null. */
 json_t *log_row(const nicegan_progress *progress, LogExtra extra);
 
 #endif

@@ -19,11 +19,11 @@ static bool open_scorers(Measures *measures, const RunOptions *own, ScorerReques
                          Tape *tape, Error *error) {
     measures->cheap = scorer_open(&request, tape, error);
     if (!measures->cheap || !own->inception)
-        return measures->cheap != NULL;
+        return measures->cheap != nullptr;
     request.inception = own->inception;
     request.dims = own->eval_dims;
     measures->full = scorer_open(&request, tape, error);
-    return measures->full != NULL;
+    return measures->full != nullptr;
 }
 
 static bool check_options(const RunOptions *own, Error *error) {
@@ -37,8 +37,8 @@ bool measures_open(Measures *measures, RunOptions *own, const DataRequest *reque
                    const Dataset *data, Tape *tape, Error *error) {
     if (!check_options(own, error))
         return false;
-    Dataset reference = {0};
-    ScorerRequest scoring = {.images = own->eval_data ? NULL : &reference,
+    Dataset reference = {};
+    ScorerRequest scoring = {.images = own->eval_data ? nullptr : &reference,
                              .reference = {.path = own->eval_data,
                                            .size = data->size,
                                            .options.skip_bad = request->options.skip_bad},

@@ -19,7 +19,7 @@ static inline long measures_output_images(long size) {
 /* Starts as zeros. Close it even after a failure. */
 typedef struct {
     Dataset seen, unseen; /* for the diagnostics */
-    Scorer *cheap, *full; /* without and with Inception; the second may be NULL */
+    Scorer *cheap, *full; /* without and with Inception; the second may be null */
     nicegan_scores scores;
     nicegan_diagnostics diagnostics;
 } Measures;

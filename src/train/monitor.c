@@ -15,7 +15,8 @@
 enum { SHEET_IMAGES = 100 };
 
 /* The page waits at least so many seconds, and so many times as long as it took to write. */
-static const double REPORT_PAUSE = 5, REPORT_PAUSE_RATIO = 200;
+static constexpr double REPORT_PAUSE = 5;
+static constexpr double REPORT_PAUSE_RATIO = 200;
 
 struct Monitor {
     Measures measures;
@@ -83,7 +84,7 @@ static bool write_sheet(const Run *run, Sampler *sampler, Error *error) {
 }
 
 static bool draw_and_measure(Run *run, bool sheet, MeasureDepth depth, Error *error) {
-    Sampler sampler = {0};
+    Sampler sampler = {};
     double start = wall_seconds();
     bool done =
         sampler_open(&sampler, &run->gan.settings.architecture, run->tape, &run->gan.state,
@@ -122,8 +123,8 @@ bool monitor_observe(Run *run, nicegan_progress *progress, bool spent, Error *er
         return false;
     const Tensor *ada_p = tensor_set_find(&run->gan.state, "ada.p");
     progress->ada_p = ada_p ? tensor_get(ada_p, 0) : NAN;
-    progress->scores = depth ? &monitor->measures.scores : NULL;
-    progress->diagnostics = depth ? &monitor->measures.diagnostics : NULL;
+    progress->scores = depth ? &monitor->measures.scores : nullptr;
+    progress->diagnostics = depth ? &monitor->measures.diagnostics : nullptr;
     progress->best_iteration = monitor->best.written;
     progress->measuring_seconds = monitor->seconds;
     return (!depth && iteration % own->log_every != 0) ||

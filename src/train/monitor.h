@@ -11,7 +11,7 @@ typedef struct Monitor Monitor;
 /* Sets run->monitor, once the data and the networks are there. It reads what scoring needs, settles
  * the intervals in the recipe, and writes nothing. `request` gave the run's data. */
 bool monitor_open(Run *run, const DataRequest *request, const char *const *options, Error *error);
-void monitor_close(Monitor *monitor); /* takes NULL */
+void monitor_close(Monitor *monitor); /* takes null */
 
 /* Takes a resumed run's files back to its checkpoint, and sets run->seconds. */
 bool monitor_rewind(Run *run, Error *error);

@@ -31,8 +31,7 @@ static long distance(const uint8_t *a, const uint8_t *b, long length, long enoug
     return total;
 }
 
-static void fill_row(const void *job, long index, void *scratch) {
-    (void)scratch;
+static void fill_row(const void *job, long index, [[maybe_unused]] void *scratch) {
     const Search *search = job;
     long size = search->data->size, length = 3 * size * size, kept = search->neighbours;
     const uint8_t *sample = search->samples + index * length;

@@ -12,7 +12,7 @@ typedef struct {
 } ReportOptions;
 
 const Option REPORT_OPTIONS[] = {
-    {"out", OPTION_TEXT, offsetof(ReportOptions, out), "FILE.html|FILE.svg", NULL,
+    {"out", OPTION_TEXT, offsetof(ReportOptions, out), "FILE.html|FILE.svg", nullptr,
      "the page, or the figure alone; unless given, " REPORT_NAME " here, or in a lone run's folder",
      0, 0, 0},
     {0},
@@ -79,15 +79,15 @@ static bool check_request(long count, const char *out, Error *error) {
 
 nicegan_status nicegan_report(const char *const *runs, const char *const *options,
                               nicegan_error *error) {
-    ReportOptions own = {0};
-    Report report = {0};
+    ReportOptions own = {};
+    Report report = {};
     while (runs && runs[report.count])
         report.count++;
     if (!options_apply((OptionGroup[]){{REPORT_OPTIONS, &own}, {0}}, options, error) ||
         !check_request(report.count, own.out, error))
         return error->status;
     SavedRun *saved = memory_new(report.count, sizeof *saved, error);
-    bool done = saved != NULL;
+    bool done = saved != nullptr;
     for (long i = 0; done && i < report.count; i++) {
         report.runs[i] = (ReportRun){runs[i], &saved[i].recipe, &saved[i].history, ""};
         done = read_run(runs[i], &saved[i], error);

@@ -30,7 +30,7 @@ extern const Option REPORT_OPTIONS[];
  */
 bool report_write(Report *report, const char *path, Error *error);
 
-/* The file that nicegan_report writes; `out` may be NULL. */
+/* The file that nicegan_report writes; `out` may be null. */
 const char *report_path(const char *const *runs, const char *out, char buffer[PATH_SIZE]);
 
 /* The parts. Those that write a whole file are FileWriters of a Report. */

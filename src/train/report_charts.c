@@ -9,7 +9,7 @@
 enum { LOGARITHMIC = 1, IN_FIGURE = 2, EACH_RUN = 4 /* gets a chart of its own, on one scale */ };
 
 typedef struct {
-    const char *section; /* that it begins, or NULL */
+    const char *section; /* that it begins, or null */
     const char *title, *note;
     int flags;
     CurveName curves[CHART_STYLES];
@@ -18,27 +18,27 @@ typedef struct {
 
 // clang-format off
 static const Panel PANELS[] = {
-    {"Quality and overfitting", "FID", NULL, LOGARITHMIC | IN_FIGURE, {CURVE_FID}, {0}},
-    {NULL, "SWD", NULL, LOGARITHMIC | IN_FIGURE, {CURVE_SWD}, {0}},
-    {NULL, "The gap in D's mean output", "training minus held-out images", IN_FIGURE, {CURVE_D_GAP}, {0}},
+    {"Quality and overfitting", "FID", nullptr, LOGARITHMIC | IN_FIGURE, {CURVE_FID}, {0}},
+    {nullptr, "SWD", nullptr, LOGARITHMIC | IN_FIGURE, {CURVE_SWD}, {0}},
+    {nullptr, "The gap in D's mean output", "training minus held-out images", IN_FIGURE, {CURVE_D_GAP}, {0}},
     {"The discriminator", "Weight norm", "sum of (2,1) norms, as stored", IN_FIGURE, {CURVE_WEIGHT_NORM}, {0}},
-    {NULL, "Weight norm", "after spectral normalisation", 0, {CURVE_WEIGHT_NORM_SPECTRAL}, {0}},
-    {NULL, "Squared norm of dL/df", "", LOGARITHMIC | IN_FIGURE, {CURVE_DL_DF_REAL, CURVE_DL_DF_FAKE}, {"real", "fake"}},
-    {NULL, "Squared norm of df/dx", "", LOGARITHMIC | IN_FIGURE, {CURVE_DF_DX_REAL, CURVE_DF_DX_FAKE}, {"real", "fake"}},
-    {NULL, "Squared norm of dL/dx", "", LOGARITHMIC | IN_FIGURE, {CURVE_DL_DX_REAL, CURVE_DL_DX_FAKE}, {"real", "fake"}},
+    {nullptr, "Weight norm", "after spectral normalisation", 0, {CURVE_WEIGHT_NORM_SPECTRAL}, {0}},
+    {nullptr, "Squared norm of dL/df", "", LOGARITHMIC | IN_FIGURE, {CURVE_DL_DF_REAL, CURVE_DL_DF_FAKE}, {"real", "fake"}},
+    {nullptr, "Squared norm of df/dx", "", LOGARITHMIC | IN_FIGURE, {CURVE_DF_DX_REAL, CURVE_DF_DX_FAKE}, {"real", "fake"}},
+    {nullptr, "Squared norm of dL/dx", "", LOGARITHMIC | IN_FIGURE, {CURVE_DL_DX_REAL, CURVE_DL_DX_FAKE}, {"real", "fake"}},
     {"D's outputs", "Mean D(x)", "", EACH_RUN | IN_FIGURE, {CURVE_D_TRAIN, CURVE_D_HELD_OUT, CURVE_D_FAKE},
      {"training, ±1 sd", "held out", "fake"}},
     {"Training", "r", "mean sign of D on real images", 0, {CURVE_R}, {0}},
-    {NULL, "beta", "the noise's standard deviation", 0, {CURVE_BETA}, {0}},
-    {NULL, "ADA's p", "the chance of each augmentation", 0, {CURVE_ADA_P}, {0}},
-    {NULL, "Adversarial losses", "", 0, {CURVE_LOSS_D, CURVE_LOSS_G}, {"D", "G"}},
-    {NULL, "Consistency term", "", LOGARITHMIC, {CURVE_CONSISTENCY_D, CURVE_CONSISTENCY_G}, {"D steps", "G step"}},
+    {nullptr, "beta", "the noise's standard deviation", 0, {CURVE_BETA}, {0}},
+    {nullptr, "ADA's p", "the chance of each augmentation", 0, {CURVE_ADA_P}, {0}},
+    {nullptr, "Adversarial losses", "", 0, {CURVE_LOSS_D, CURVE_LOSS_G}, {"D", "G"}},
+    {nullptr, "Consistency term", "", LOGARITHMIC, {CURVE_CONSISTENCY_D, CURVE_CONSISTENCY_G}, {"D steps", "G step"}},
 };
 // clang-format on
 
 /* Scores of different kinds do not compare, and the chart must say so. */
 static void describe_score(Chart *chart, const Panel *panel) {
-    const ScoreKind *kind = NULL;
+    const ScoreKind *kind = nullptr;
     bool alike = true;
     for (const ChartLine *line = chart->lines; line < chart->lines + chart->count; line++)
         if (line->curve->count > 0) {
@@ -72,10 +72,10 @@ static Chart chart_of(const Report *report, const Panel *panel, long index) {
             continue;
         for (int style = 0; style < CHART_STYLES && (style == 0 || panel->styles[style]); style++) {
             CurveName name = panel->curves[style];
-            chart.lines[chart.count++] =
-                (ChartLine){&history->curves[name],
-                            name == CURVE_D_TRAIN ? &history->curves[CURVE_D_TRAIN_SPREAD] : NULL,
-                            svg_colour(run), style, apart && run != index};
+            chart.lines[chart.count++] = (ChartLine){
+                &history->curves[name],
+                name == CURVE_D_TRAIN ? &history->curves[CURVE_D_TRAIN_SPREAD] : nullptr,
+                svg_colour(run), style, apart && run != index};
         }
     }
     snprintf(chart.title, sizeof chart.title, "%s%s%s", panel->title, apart ? ": " : "",
@@ -89,7 +89,7 @@ static Chart chart_of(const Report *report, const Panel *panel, long index) {
 
 /* A lone run's outputs are one chart, which needs no section of its own. */
 void report_write_charts(FILE *html, const Report *report) {
-    const char *section = NULL; /* not yet begun */
+    const char *section = nullptr; /* not yet begun */
     bool open = false;
     for (const Panel *panel = PANELS; panel < PANELS + COUNT_OF(PANELS); panel++) {
         if (panel->section && (report->count > 1 || !(panel->flags & EACH_RUN)))
@@ -101,7 +101,7 @@ void report_write_charts(FILE *html, const Report *report) {
             if (section)
                 fprintf(html, "%s<h2>%s</h2>\n<div class='charts'>\n", open ? "</div>\n" : "",
                         section);
-            section = NULL;
+            section = nullptr;
             open = true;
             svg_open(html, CHART_WIDTH, CHART_HEIGHT);
             chart_draw(html, &chart);
@@ -114,7 +114,7 @@ void report_write_charts(FILE *html, const Report *report) {
 enum { COLUMNS = 3, KEY_HEIGHT = 24, MARGIN = 10 };
 
 /* The figure has one score: FID if there is any. Gives the number of charts, and if `svg` is not
- * NULL, draws them from `top` down. */
+ * null, draws them from `top` down. */
 static long draw_grid(FILE *svg, const Report *report, long top) {
     long count = 0;
     for (const Panel *panel = PANELS; panel < PANELS + COUNT_OF(PANELS); panel++) {
@@ -136,7 +136,7 @@ static long draw_grid(FILE *svg, const Report *report, long top) {
     return count;
 }
 
-/* The runs' colours and names, side by side. Gives the height; `svg` may be NULL. */
+/* The runs' colours and names, side by side. Gives the height; `svg` may be null. */
 static long draw_key(FILE *svg, const Report *report) {
     enum { INSET = 58, SWATCH = 22, LETTER = 9 };
     long x = INSET, y = KEY_HEIGHT;
@@ -160,8 +160,8 @@ static long draw_key(FILE *svg, const Report *report) {
 
 bool report_write_figure(FILE *svg, const void *content, Error *error) {
     const Report *report = content;
-    long top = draw_key(NULL, report);
-    long charts = draw_grid(NULL, report, top);
+    long top = draw_key(nullptr, report);
+    long charts = draw_grid(nullptr, report, top);
     if (charts == 0)
         return FAIL_INPUT(error, "the figure needs scores and diagnostics, and no run has any yet");
     svg_open(svg, (long)COLUMNS * CHART_WIDTH, top + divide_up(charts, COLUMNS) * CHART_HEIGHT);

@@ -39,7 +39,7 @@ static bool shrink(uint8_t *bytes, long *size, long room, Error *error) {
                          .height = SHRUNK_SIDE,
                          .format = PNG_FORMAT_RGB};
         png_alloc_size_t length = room;
-        done = png_image_write_to_memory(&png, bytes, &length, 0, pixels, 0, NULL) ||
+        done = png_image_write_to_memory(&png, bytes, &length, 0, pixels, 0, nullptr) ||
                FAIL_RUN(error, "cannot encode a sheet: %s", png.message);
         *size = (long)length;
     }
@@ -68,9 +68,9 @@ static bool embed(FILE *html, FILE *file, long size, long iteration, Error *erro
 static bool write_sheet(FILE *html, const char *folder, long iteration, Error *error) {
     char name[32], path[PATH_SIZE];
     snprintf(name, sizeof name, SHEET_FORMAT, iteration);
-    Error cause = {0};
+    Error cause = {};
     long size = 0;
-    FILE *file = path_join(path, folder, name, &cause) ? file_open(path, &size, &cause) : NULL;
+    FILE *file = path_join(path, folder, name, &cause) ? file_open(path, &size, &cause) : nullptr;
     bool done = file && embed(html, file, size, iteration, &cause);
     if (file)
         fclose(file);
@@ -85,7 +85,7 @@ static bool write_sheet(FILE *html, const char *folder, long iteration, Error *e
 static void choose_sheets(const char *folder, long last, long most, long *chosen) {
     DIR *entries = opendir(folder);
     for (const struct dirent *entry; entries && (entry = readdir(entries));) {
-        char *end = NULL;
+        char *end = nullptr;
         long iteration = strtol(entry->d_name, &end, 10);
         if (strcmp(end, ".png") != 0 || iteration < 1 || iteration > last)
             continue;
@@ -102,7 +102,7 @@ static void choose_sheets(const char *folder, long last, long most, long *chosen
 
 bool report_write_sheets(FILE *html, const ReportRun *run, long most, Error *error) {
     char folder[PATH_SIZE];
-    long chosen[MAX_REPORT_SHEETS] = {0};
+    long chosen[MAX_REPORT_SHEETS] = {};
     if (!path_join(folder, run->folder, SAMPLES_NAME, error))
         return false;
     /* Later ones are left from before a kill. The log may end up to --log-every early. */

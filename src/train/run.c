@@ -12,8 +12,8 @@
 #include "train/run_data.h"
 
 const char *run_path_to_save(const char *path, char absolute[PATH_SIZE]) {
-    json_t *text = realpath(path, absolute) ? json_string(absolute) : NULL;
-    const char *saved = text ? absolute : NULL;
+    json_t *text = realpath(path, absolute) ? json_string(absolute) : nullptr;
+    const char *saved = text ? absolute : nullptr;
     json_decref(text);
     return saved;
 }
@@ -37,7 +37,7 @@ static bool load_data(Run *run, const char *path, bool resuming, DataRequest *re
 }
 
 static bool check_unused(const char *folder, Error *error) {
-    static const char *const SIGNS[] = {LOG_NAME, SAMPLES_NAME, BEST_NAME, REPORT_NAME, NULL};
+    static const char *const SIGNS[] = {LOG_NAME, SAMPLES_NAME, BEST_NAME, REPORT_NAME, nullptr};
     if (folder_holds_run(folder))
         return FAIL_INPUT(
             error, "%s already holds a run; go on with --resume, or choose another --out", folder);
@@ -64,7 +64,7 @@ static bool open_tape(Run *run, Error *error) {
     Compute *compute = &run->recipe.compute;
     compute->threads = compute->threads ? compute->threads : run->default_threads;
     run->tape = compute_new_tape(compute, DTYPE_F32, error);
-    return run->tape != NULL;
+    return run->tape != nullptr;
 }
 
 static bool start(Run *run, const char *const *options, Error *error) {
@@ -72,11 +72,11 @@ static bool start(Run *run, const char *const *options, Error *error) {
     Recipe *recipe = &run->recipe;
     run->folder = recipe->run.out;
     bool leads = run_leads(run);
-    if (!output_check(run->folder, NULL, error) || !settings_check(&recipe->settings, error) ||
+    if (!output_check(run->folder, nullptr, error) || !settings_check(&recipe->settings, error) ||
         !path_join(run->checkpoint, run->folder, CHECKPOINT_NAME, error) ||
         (leads && !check_unused(run->folder, error)) || !open_tape(run, error) ||
         !load_data(run, recipe->run.data, false, &request, error) ||
-        !gan_open(&run->gan, &recipe->settings, run->tape, NULL, GAN_WHOLE, error) ||
+        !gan_open(&run->gan, &recipe->settings, run->tape, nullptr, GAN_WHOLE, error) ||
         !gan_check_sites(&run->gan, error) || !reserve_memory(run, error))
         return false;
     /* Loading takes time, so the folder is checked again once the log has locked it. */
@@ -104,7 +104,7 @@ static bool resume(Run *run, const char *const *options, Error *error) {
     if (!path_exists(run->checkpoint))
         return FAIL_INPUT(error, "%s: --resume needs a run's folder, with %s in it", run->folder,
                           CHECKPOINT_NAME);
-    TensorSet file = {0};
+    TensorSet file = {};
     if ((run_leads(run) && !log_open(&run->log, run->folder, error)) ||
         !checkpoint_read(run->checkpoint, &file, error))
         return false;

@@ -9,7 +9,7 @@
 #include "train/monitor.h"
 
 struct Run {
-    nicegan_watcher watcher; /* told how loading goes; may be NULL */
+    nicegan_watcher watcher; /* told how loading goes; may be null */
     void *user;
     Group group;
     int default_threads;
@@ -37,7 +37,7 @@ static inline bool run_leads(const Run *run) {
 bool run_open(Run *run, const char *const *options, Error *error);
 void run_close(Run *run);
 
-/* A checkpoint holds absolute paths, so that a run resumes from any folder. NULL if there is none
+/* A checkpoint holds absolute paths, so that a run resumes from any folder. Null if there is none
  * in UTF-8, which JSON needs. */
 const char *run_path_to_save(const char *path, char absolute[PATH_SIZE]);
 

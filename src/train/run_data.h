@@ -4,12 +4,12 @@
 
 #include "train/recipe.h"
 
-/* Fills the empty `file`, and `recipe`, whose text borrows from it. `without` is NULL, or as in
+/* Fills the empty `file`, and `recipe`, whose text borrows from it. `without` is null, or as in
  * checkpoint_read_without. */
 bool run_read_checkpoint(const char *path, const char *const *without, TensorSet *file,
                          Recipe *recipe, Error *error);
 
-/* The recipe's subset of the data at `path`, or if that is NULL, at the recipe's own. */
+/* The recipe's subset of the data at `path`, or if that is null, at the recipe's own. */
 bool run_request_data(const Recipe *recipe, const char *path, DataRequest *request, Error *error);
 bool run_read_data(const Recipe *recipe, const char *path, Dataset *data, Error *error);
 

@@ -13,7 +13,7 @@ enum { MAX_SHEET_IMAGES = 100000 };
 
 // clang-format off
 const Option SAMPLE_OPTIONS[] = {
-    {"out", OPTION_TEXT, AT(out), "DIR|FILE.png", NULL,
+    {"out", OPTION_TEXT, AT(out), "DIR|FILE.png", nullptr,
      "a folder for one PNG per image, or one sheet", 0, 0, 0},
     {"count", OPTION_INTEGER, AT(request.count), "N", "100", "number of seeds", 1, 1e8, 0},
     {"seed", OPTION_INTEGER, AT(request.seed), "N", "0",
@@ -26,7 +26,7 @@ const Option SAMPLE_OPTIONS[] = {
      "images for each seed, on the way from it to the next", 1, 1000, 0},
     {"nearest", OPTION_INTEGER, AT(nearest), "N", "0",
      "follow each image on the sheet with its N nearest training images", 0, MAX_NEIGHBOURS, 0},
-    {"data", OPTION_TEXT, AT(data), "PATH", NULL,
+    {"data", OPTION_TEXT, AT(data), "PATH", nullptr,
      "for --nearest: images to search in place of the run's", 0, 0, 0},
     {0},
 };
@@ -53,13 +53,13 @@ static bool check_request(const SampleOptions *own, Error *error) {
 /* Other images may be searched, but only when they are named. */
 static bool read_neighbours(const Recipe *recipe, const char *path, Dataset *data, Error *error) {
     return run_read_data(recipe, path, data, error) &&
-           (path || run_check_data(recipe, NULL, data, error));
+           (path || run_check_data(recipe, nullptr, data, error));
 }
 
 static bool open_checkpoint(Sampler *sampler, Dataset *data, const char *path,
                             const SampleOptions *own, Tape *tape, Error *error) {
-    TensorSet file = {0};
-    Recipe recipe = {0};
+    TensorSet file = {};
+    Recipe recipe = {};
     const Architecture *shape = &recipe.settings.architecture;
     if (!run_read_checkpoint(path, TRAINING_TENSORS, &file, &recipe, error))
         return false;
@@ -88,8 +88,8 @@ static bool write_images(Sampler *sampler, const Dataset *data, const SampleOpti
 static bool sample(const char *checkpoint, const SampleOptions *own, Tape *tape, Error *error) {
     char inside[PATH_SIZE];
     checkpoint = checkpoint_path(checkpoint, inside);
-    Sampler sampler = {0};
-    Dataset data = {0};
+    Sampler sampler = {};
+    Dataset data = {};
     bool done = output_check(own->out, checkpoint, error) && check_request(own, error) &&
                 open_checkpoint(&sampler, &data, checkpoint, own, tape, error) &&
                 write_images(&sampler, &data, own, error);
@@ -100,12 +100,13 @@ static bool sample(const char *checkpoint, const SampleOptions *own, Tape *tape,
 
 nicegan_status nicegan_sample(const char *checkpoint, const char *const *options,
                               nicegan_error *error) {
-    SampleOptions own = {0};
-    Compute compute = {0};
+    SampleOptions own = {};
+    Compute compute = {};
     OptionGroup groups[] = {{SAMPLE_OPTIONS, &own}, {COMPUTE_OPTIONS, &compute}, {0}};
     options_reset(groups);
-    Tape *tape =
-        options_apply(groups, options, error) ? compute_new_tape(&compute, DTYPE_F32, error) : NULL;
+    Tape *tape = options_apply(groups, options, error)
+                     ? compute_new_tape(&compute, DTYPE_F32, error)
+                     : nullptr;
     bool done = tape && sample(checkpoint, &own, tape, error);
     tape_free(tape);
     return done ? NICEGAN_OK : error->status;

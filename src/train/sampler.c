@@ -38,7 +38,7 @@ static Node *weigh_rows(Node *x, double *weights) {
 /* Between seeds, z moves along a quarter circle, which keeps it standard normal. */
 static Node *record_block(Sampler *sampler, Network *net, const SampleRequest *request,
                           long block) {
-    Node *z = NULL, *classes = NULL, *next_z = NULL, *next_classes = NULL;
+    Node *z = nullptr, *classes = nullptr, *next_z = nullptr, *next_classes = nullptr;
     tape_reset(sampler->tape);
     draw_end(sampler, request, block, 0, &z, &classes);
     if (request->frames > 1) {

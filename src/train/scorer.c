@@ -31,13 +31,13 @@ static bool open_inception(Scorer *scorer, const ScorerRequest *request, const T
     scorer->measuring.inception = scorer->inception =
         inception_open(request->inception, request->dims ? request->dims : saved.dims, saved.resize,
                        tape->backend, tape->workers.threads, error);
-    return scorer->inception != NULL;
+    return scorer->inception != nullptr;
 }
 
 Scorer *scorer_open(const ScorerRequest *request, Tape *tape, Error *error) {
     Scorer *scorer = memory_new(1, sizeof *scorer, error);
     if (!scorer)
-        return NULL;
+        return nullptr;
     const Dataset *images = request->images;
     Measuring *measuring = &scorer->measuring;
     *measuring =
@@ -50,12 +50,12 @@ Scorer *scorer_open(const ScorerRequest *request, Tape *tape, Error *error) {
         (!request->inception || open_inception(scorer, request, tape, error)) &&
         (images ? eval_measure_data(images, measuring, &scorer->reference.statistics, error)
                 : eval_set_measure(&scorer->reference, measuring, error))) {
-        measuring->data = (DataRequest){0};
+        measuring->data = (DataRequest){};
         tensor_set_free(&scorer->reference.file);
         return scorer;
     }
     scorer_close(scorer);
-    return NULL;
+    return nullptr;
 }
 
 void scorer_close(Scorer *scorer) {
@@ -67,7 +67,7 @@ void scorer_close(Scorer *scorer) {
 }
 
 bool scorer_score(Scorer *scorer, Sampler *sampler, nicegan_scores *scores, Error *error) {
-    Statistics samples = {0};
+    Statistics samples = {};
     bool done = eval_measure_sampler(sampler, &scorer->measuring, &samples, error) &&
                 scores_compute(&samples, &scorer->reference.statistics, (KidPlan){1, 0},
                                scorer->measuring.tape->workers.threads, scores, error);

@@ -8,10 +8,10 @@
 typedef struct Scorer Scorer;
 
 typedef struct {
-    const Dataset *images; /* the reference, or if NULL: */
+    const Dataset *images; /* the reference, or if null: */
     DataRequest reference; /* a data set or saved statistics; `size` is the generator's */
     long reference_count;  /* use only the first so many of its images; 0 is all */
-    const char *inception; /* a file of weights, or NULL for SWD alone */
+    const char *inception; /* a file of weights, or null for SWD alone */
     long dims;             /* 0: the saved statistics', or else the weights' most */
     long count;            /* samples for each score, from seed 0; at least 2 */
 } ScorerRequest;
@@ -19,7 +19,7 @@ typedef struct {
 /* Reads the weights and measures the reference, so nothing in `request` need outlast the call. The
  * tape, which must, gives the kernels and the threads. */
 Scorer *scorer_open(const ScorerRequest *request, Tape *tape, Error *error);
-void scorer_close(Scorer *scorer); /* takes NULL */
+void scorer_close(Scorer *scorer); /* takes null */
 
 /* The samples are set A. KID takes one subset of all the images. The scores depend only on the
  * generator, the request and the kernels. */

@@ -12,7 +12,7 @@ static bool iterate(Run *run, nicegan_progress *progress, Error *error) {
     IterationResult result;
     batches_fill(&run->batches, *gan->iteration);
     Draws draws = {.given = &run->batches.tensors, .generate = true};
-    if (!iteration_run(gan, draws, NULL, &result, error)) {
+    if (!iteration_run(gan, draws, nullptr, &result, error)) {
         char context[32];
         snprintf(context, sizeof context, "iteration %ld", *gan->iteration + 1);
         error_add_context(error, context);

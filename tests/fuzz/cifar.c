@@ -19,14 +19,14 @@ static void check_accepted(const Dataset *data, const uint8_t *bytes, long size)
  * since chance would seldom give whole records. */
 int LLVMFuzzerTestOneInput(const uint8_t *input, size_t length) {
     static const char *const NAMES[] = {"data_batch_1.bin", "train.bin", "other"};
-    uint8_t bytes[4 * (DATASET_IMAGE + 4)] = {0};
+    uint8_t bytes[4 * (DATASET_IMAGE + 4)] = {};
     if (length < 4)
         return 0;
     long size = max_long(input[1] % 4 * (DATASET_IMAGE + 1 + input[2] % 2) + input[2] / 64, 1);
     for (long i = 0; i < size; i++)
         bytes[i] = input[3 + i % (length - 3)];
     Dataset data = {.size = DATASET_SIDE};
-    Error error = {0};
+    Error error = {};
     if (cifar_append_bytes(bytes, size, NAMES[input[0] % COUNT_OF(NAMES)], &data, &error))
         check_accepted(&data, bytes, size);
     else

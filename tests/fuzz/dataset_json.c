@@ -10,7 +10,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
                        {"set/b/c.png", .is_image = true, .label = NO_LABEL}};
     Folder folder = {entries, COUNT_OF(entries), sizeof "set/" - 1};
     long classes;
-    Error error = {0};
+    Error error = {};
     if (labels_from_json(bytes, size, folder, &classes, &error))
         assert(min_long(entries[0].label, entries[2].label) >= 0 && classes <= MAX_DATA_CLASSES &&
                classes == max_long(entries[0].label, entries[2].label) + 1);

@@ -9,7 +9,7 @@
 static void write_file(char path[PATH_SIZE], const char *folder, const char *name,
                        const uint8_t *bytes, size_t size) {
     Error error;
-    FILE *stream = path_join(path, folder, name, &error) ? fopen(path, "wb") : NULL;
+    FILE *stream = path_join(path, folder, name, &error) ? fopen(path, "wb") : nullptr;
     if (!stream || fwrite(bytes, 1, size, stream) != size || fclose(stream) != 0)
         abort();
 }
@@ -24,7 +24,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
     write_file(labels, folder, "labels-idx1-ubyte", bytes + 1, bytes[0]);
     write_file(images, folder, "images-idx3-ubyte", bytes + 1 + bytes[0], size - 1 - bytes[0]);
     Dataset data = {.size = DATASET_SIDE};
-    Error error = {0};
+    Error error = {};
     bool accepted = idx_load(images, &data, &error);
     assert(accepted ? data.count > 0 : error.status == NICEGAN_BAD_INPUT);
     for (long i = 0; i < data.count; i++)

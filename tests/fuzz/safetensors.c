@@ -25,8 +25,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
         return 0;
     FILE *stream = fmemopen((void *)bytes, size, "rb");
     assert(stream);
-    TensorSet set = {0};
-    Error error = {0};
+    TensorSet set = {};
+    Error error = {};
     if (safetensors_read_stream(stream, (long)size, &set, &error))
         check_accepted(&set, bytes, size);
     else

@@ -9,8 +9,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
         return 0;
     FILE *stream = fmemopen((void *)bytes, size, "rb");
     assert(stream);
-    TensorSet set = {0};
-    Error error = {0};
+    TensorSet set = {};
+    Error error = {};
     if (weights_read_legacy(stream, (long)size, &set, &error))
         assert(set.count > 0 && set.bytes <= 9 * size);
     else

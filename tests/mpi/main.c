@@ -15,7 +15,7 @@ enum { ITERATIONS = 2 };
 static const char *const SMALL[] = {
     "width", "4", "latent-dim", "6", "mapping-layers", "2", "embed-dim", "3", "d-steps", "2",
     "beta", "0.3", "lecam", "0.3", "lecam-start", "0", "ada-p", "0.7", "ada-images", "100",
-    "ema-start", "0", "r1-every", "2", "path-every", "2", NULL};
+    "ema-start", "0", "r1-every", "2", "path-every", "2", nullptr};
 
 /* No batch of 7 divides evenly. StyleGAN2's groups of 7, and of 3 in 6, span the ranks. */
 static const char *const RECIPES[][13] = {
@@ -30,7 +30,7 @@ static const char *const RECIPES[][13] = {
 
 /* Of the `out.` tensors, a rank has only its own rows, so those are left out. */
 static bool iterate(Gan *gan, TensorSet *results, Error *error) {
-    TensorSet all = {0};
+    TensorSet all = {};
     bool done = results_run(gan, CASE_ITERATION, (Draws){.generate = true}, &all, error);
     for (long i = 0; done && i < all.count; i++) {
         const Tensor *tensor = all.tensors[i];
@@ -45,8 +45,8 @@ static bool check_iteration(long recipe, Gan *alone, Gan *shared, Error *error) 
     for (long i = 0; i < alone->state.count;
          i++) /* the limits are for one iteration from one state */
         tensor_copy(shared->state.tensors[i], alone->state.tensors[i]);
-    TensorSet want = {0}, got = {0};
-    Comparison comparison = {0};
+    TensorSet want = {}, got = {};
+    Comparison comparison = {};
     bool done =
         iterate(alone, &want, error) && iterate(shared, &got, error) &&
         metadata_write(&want, (OptionGroup[]){{SETTINGS_OPTIONS, &alone->settings}, {0}}, error) &&
@@ -61,14 +61,14 @@ static bool check_iteration(long recipe, Gan *alone, Gan *shared, Error *error) 
 }
 
 static bool check_recipe(long recipe, Group group, Error *error) {
-    Settings settings = {0};
-    Gan alone = {0}, shared = {0};
+    Settings settings = {};
+    Gan alone = {}, shared = {};
     Tape *tape = compute_new_tape(&(Compute){1, "plain"}, DTYPE_F64, error);
     bool done = tape &&
                 settings_choose((OptionGroup[]){{SETTINGS_OPTIONS, &settings}, {0}}, &settings,
                                 SMALL, RECIPES[recipe], error) &&
-                gan_open(&alone, &settings, tape, NULL, GAN_WHOLE, error) &&
-                gan_open(&shared, &settings, tape, NULL, GAN_WHOLE, error);
+                gan_open(&alone, &settings, tape, nullptr, GAN_WHOLE, error) &&
+                gan_open(&shared, &settings, tape, nullptr, GAN_WHOLE, error);
     shared.group = group;
     if (done) /* ADA's controller moves, and then both penalties are due */
         *alone.iteration = 3;

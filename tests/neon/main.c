@@ -1,6 +1,5 @@
 /* Runs the kernels' suite alone, for a cross build that lacks the other suites' libraries. */
 #include <check.h>
-#include <stdbool.h>
 #include <stdlib.h>
 
 Suite *kernels_suite(void);

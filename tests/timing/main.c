@@ -10,7 +10,7 @@
 
 enum { INPUTS = 5, HIDDEN = 13, OUTPUTS = 3 };
 
-static const char *const ONE_THREAD[] = {"threads", "1", NULL};
+static const char *const ONE_THREAD[] = {"threads", "1", nullptr};
 
 /* `x` has numbers between -1 and 1: see FUNCTIONS. `error` comes filled for a lack of memory. */
 typedef nicegan_status Function(long n, const double *x, nicegan_error *error);
@@ -30,7 +30,7 @@ static void its_gradient(const double *x, double *result, void *size) {
 static nicegan_status gradcheck_function(long n, const double *x, nicegan_error *error) {
     nicegan_gradcheck_row row;
     return nicegan_gradcheck_function(
-        &(nicegan_function){n, sum_of_squares, its_gradient, NULL, &n}, x, 1, &row, error);
+        &(nicegan_function){n, sum_of_squares, its_gradient, nullptr, &n}, x, 1, &row, error);
 }
 
 static nicegan_status theory_dense(long n, const double *x, nicegan_error *error) {
@@ -41,18 +41,18 @@ static nicegan_status theory_dense(long n, const double *x, nicegan_error *error
                              .seen = {n, INPUTS, x},
                              .unseen = {n, INPUTS, x + n * INPUTS},
                              .fake = {n, INPUTS, x + 2 * n * INPUTS}};
-    return nicegan_theory_dense(&network, ONE_THREAD, NULL, NULL, error);
+    return nicegan_theory_dense(&network, ONE_THREAD, nullptr, nullptr, error);
 }
 
 static nicegan_status theory_decay(long n, const double *x, nicegan_error *error) {
     return nicegan_theory_decay(
         (nicegan_matrix){n, INPUTS, x}, (nicegan_matrix){n, OUTPUTS, x + n * INPUTS},
-        (nicegan_matrix){OUTPUTS, INPUTS, x}, ONE_THREAD, NULL, NULL, error);
+        (nicegan_matrix){OUTPUTS, INPUTS, x}, ONE_THREAD, nullptr, nullptr, error);
 }
 
 static nicegan_status controller(long n, const double *x, nicegan_error *error) {
     double *betas = calloc(n, sizeof *betas);
-    nicegan_status status = betas ? nicegan_controller(x, n, NULL, betas, error) : error->status;
+    nicegan_status status = betas ? nicegan_controller(x, n, nullptr, betas, error) : error->status;
     free(betas);
     return status;
 }
@@ -87,12 +87,12 @@ static nicegan_status call(const char *name, const char *const *rest, nicegan_er
                      {"bounds", bounds, 1}};
     for (size_t i = 0; i < sizeof FUNCTIONS / sizeof *FUNCTIONS; i++)
         if (strcmp(name, FUNCTIONS[i].name) == 0)
-            return on_numbers(FUNCTIONS[i].function, strtol(rest[0], NULL, 10),
+            return on_numbers(FUNCTIONS[i].function, strtol(rest[0], nullptr, 10),
                               FUNCTIONS[i].numbers_each, error);
     if (strcmp(name, "sample") == 0)
         return nicegan_sample(rest[0], rest + 1, error);
     if (strcmp(name, "data") == 0)
-        return nicegan_data(rest[0], rest + 1, NULL, NULL, error);
+        return nicegan_data(rest[0], rest + 1, nullptr, nullptr, error);
     *error = (nicegan_error){NICEGAN_BAD_INPUT, "no such function"};
     return error->status;
 }

@@ -17,8 +17,8 @@ ALWAYS_INLINE void grad_row(const AffineGrad *grad, long n, long y, const real *
     const real *scale = image_entry(affine->scale, n, size.c),
                *shift = image_entry(affine->shift, n, size.c);
     real *dx = dx_row(grad, n, y);
-    real *dscale = with_sums ? (real *)grad->dscale + n * size.c : NULL;
-    real *dshift = with_sums ? (real *)grad->dshift + n * size.c : NULL;
+    real *dscale = with_sums ? (real *)grad->dscale + n * size.c : nullptr;
+    real *dshift = with_sums ? (real *)grad->dshift + n * size.c : nullptr;
     real slope = (real)affine->slope;
     if (with_sums && y == 0) {
         memset(dscale, 0, size.c * sizeof(real));

@@ -9,13 +9,12 @@ typedef struct {
     real *y;
 } AxisJob;
 
-static void sum_columns(const void *job, long index, void *scratch) {
-    (void)scratch;
+static void sum_columns(const void *job, long index, [[maybe_unused]] void *scratch) {
     const AxisJob *sum = job;
     Axis axis = sum->axis;
     long groups = divide_up(axis.inner, COLUMNS), outer = index / groups;
     long first = index % groups * COLUMNS, columns = min_long(COLUMNS, axis.inner - first);
-    double total[COLUMNS] = {0};
+    double total[COLUMNS] = {};
     for (long i = 0; i < axis.count; i++)
         for (long j = 0; j < columns; j++)
             total[j] += sum->x[(outer * axis.count + i) * axis.inner + first + j];
@@ -23,8 +22,7 @@ static void sum_columns(const void *job, long index, void *scratch) {
         sum->y[outer * axis.inner + first + j] = (real)total[j];
 }
 
-static void sum_rows(const void *job, long index, void *scratch) {
-    (void)scratch;
+static void sum_rows(const void *job, long index, [[maybe_unused]] void *scratch) {
     const AxisJob *sum = job;
     long count = sum->axis.count;
     for (long row = index * ROWS; row < min_long((index + 1) * ROWS, sum->axis.outer); row++) {
@@ -46,8 +44,7 @@ void OWN(sum_axis)(const Workers *workers, const void *x, Axis axis, void *y) {
                      axis.count * min_long(COLUMNS, axis.inner));
 }
 
-static void repeat_one(const void *job, long outer, void *scratch) {
-    (void)scratch;
+static void repeat_one(const void *job, long outer, [[maybe_unused]] void *scratch) {
     const AxisJob *repeat = job;
     Axis axis = repeat->axis;
     const real *restrict x = repeat->x + outer * axis.inner;
@@ -65,8 +62,7 @@ void OWN(repeat_axis)(const Workers *workers, const void *x, Axis axis, void *y)
     parallel_for(workers, repeat_one, &(AxisJob){x, axis, y}, axis.outer, axis.count * axis.inner);
 }
 
-static void transpose_one(const void *job, long outer, void *scratch) {
-    (void)scratch;
+static void transpose_one(const void *job, long outer, [[maybe_unused]] void *scratch) {
     const AxisJob *transpose = job;
     Axis axis = transpose->axis;
     const real *restrict x = transpose->x + outer * axis.count * axis.inner;
@@ -88,8 +84,7 @@ typedef struct {
     double *parts;
 } DotJob;
 
-static void dot_part(const void *job, long index, void *scratch) {
-    (void)scratch;
+static void dot_part(const void *job, long index, [[maybe_unused]] void *scratch) {
     const DotJob *dot = job;
     long end = min_long((index + 1) * dot->part_size, dot->count);
     double total = 0;

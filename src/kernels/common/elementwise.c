@@ -20,8 +20,7 @@ ALWAYS_INLINE real float_tanh(real x) {
     return y > 1 ? 1 : y < -1 ? -1 : y;
 }
 
-static void map_chunk(const void *job, long index, void *scratch) {
-    (void)scratch;
+static void map_chunk(const void *job, long index, [[maybe_unused]] void *scratch) {
     const Map *map = job;
     const real *a = map->a, *b = map->b;
     real *y = map->y;
@@ -54,8 +53,7 @@ void OWN(map)(const Workers *workers, const Map *map) {
     parallel_for(workers, map_chunk, map, divide_up(map->count, CHUNK), CHUNK);
 }
 
-static void adam_chunk(const void *job, long index, void *scratch) {
-    (void)scratch;
+static void adam_chunk(const void *job, long index, [[maybe_unused]] void *scratch) {
     const Adam *adam = job;
     const real *gradient = adam->gradient;
     real *value = adam->value, *m = adam->m, *v = adam->v;

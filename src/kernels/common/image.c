@@ -15,8 +15,7 @@ static void for_each_image(const Workers *workers, Task task, ImageJob job) {
     parallel_for(workers, task, &job, size.n, size.h * size.w * size.c);
 }
 
-static void store_image(const void *data, long n, void *scratch) {
-    (void)scratch;
+static void store_image(const void *data, long n, [[maybe_unused]] void *scratch) {
     const ImageJob *job = data;
     Extent size = job->a->size;
     for (long y = 0; y < size.h; y++)
@@ -154,7 +153,7 @@ static void sum_pixels(const Source *x, long n, const real *sum, real *total, re
 static void moments_of_image(const void *data, long n, void *scratch) {
     const ImageJob *job = data;
     long at = n * job->a->size.c;
-    sum_pixels(job->a, n, NULL, job->y + at, scratch);
+    sum_pixels(job->a, n, nullptr, job->y + at, scratch);
     if (job->spread)
         sum_pixels(job->a, n, job->y + at, job->spread + at, scratch);
 }

@@ -8,8 +8,7 @@ static long columns_in_task(const Matmul *product) {
     return product->transpose_b ? 64 : 256;
 }
 
-static void multiply_columns(const void *job, long index, void *scratch) {
-    (void)scratch;
+static void multiply_columns(const void *job, long index, [[maybe_unused]] void *scratch) {
     const Matmul *product = job;
     int m = (int)product->m, k = (int)product->k, n = (int)product->n;
     long groups = divide_up(n, columns_in_task(product)), which = index / groups;

@@ -5,10 +5,10 @@ enum { CHAINS = BLOCK_ROWS * PANEL_VECTORS, ROUNDS = 1 << 20 };
 
 double OWN(spin_multipliers)(void) {
     volatile float opaque = 0.5F; /* keeps the compiler from doing the sum itself */
-    Vector factor = (Vector){0} + opaque, chain[BLOCK_ROWS][PANEL_VECTORS];
+    Vector factor = (Vector){} + opaque, chain[BLOCK_ROWS][PANEL_VECTORS];
     for (int i = 0; i < BLOCK_ROWS; i++)
         for (int j = 0; j < PANEL_VECTORS; j++)
-            chain[i][j] = (Vector){0} + opaque;
+            chain[i][j] = (Vector){} + opaque;
     for (long round = 0; round < ROUNDS; round++) {
         UNROLL
         for (int i = 0; i < BLOCK_ROWS; i++) {
@@ -17,7 +17,7 @@ double OWN(spin_multipliers)(void) {
                 chain[i][j] = chain[i][j] * factor + factor;
         }
     }
-    Vector total = {0};
+    Vector total = {};
     for (int i = 0; i < BLOCK_ROWS; i++)
         for (int j = 0; j < PANEL_VECTORS; j++)
             total += chain[i][j];

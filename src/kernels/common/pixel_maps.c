@@ -18,8 +18,7 @@ static double mean_of(const real *x, long count) {
     return total / (double)count;
 }
 
-static void recolour_one(const void *context, long n, void *scratch) {
-    (void)scratch;
+static void recolour_one(const void *context, long n, [[maybe_unused]] void *scratch) {
     const PixelJob *job = context;
     const ColourMap *map = (const ColourMap *)job->parameters + n;
     long pixels = job->size.h * job->size.w;
@@ -55,8 +54,7 @@ static Span clipped(long first, long end, long length) {
     return (Span){max_long(first, 0), min_long(end, length)};
 }
 
-static void shift_one(const void *context, long n, void *scratch) {
-    (void)scratch;
+static void shift_one(const void *context, long n, [[maybe_unused]] void *scratch) {
     const PixelJob *job = context;
     Shift move = ((const Shift *)job->parameters)[n];
     long h = job->size.h, w = job->size.w;

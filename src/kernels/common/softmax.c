@@ -28,8 +28,7 @@ typedef struct {
     real *y, *log_sum;
 } SoftmaxJob;
 
-static void softmax_row(const void *data, long row, void *scratch) {
-    (void)scratch;
+static void softmax_row(const void *data, long row, [[maybe_unused]] void *scratch) {
     const SoftmaxJob *job = data;
     long count = job->count;
     const real *x = job->x + row * count;

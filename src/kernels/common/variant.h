@@ -19,7 +19,7 @@ typedef float real;
 #define EXPAND_AND_JOIN(name, variant) JOIN(name, variant)
 #define OWN(name) EXPAND_AND_JOIN(name, VARIANT)
 
-#define ALWAYS_INLINE static inline __attribute__((always_inline))
+#define ALWAYS_INLINE [[gnu::always_inline]] static inline
 
 void OWN(map)(const Workers *workers, const Map *map);
 void OWN(adam)(const Workers *workers, const Adam *adam);

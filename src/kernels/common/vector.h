@@ -17,8 +17,8 @@ enum { LANES = 4, PANEL_VECTORS = 2 };
 
 enum { BLOCK_ROWS = 6, PANEL = PANEL_VECTORS * LANES, LINE = CACHE_LINE / sizeof(float) };
 
-typedef float Vector __attribute__((vector_size(LANES * sizeof(float))));
-typedef Vector UnalignedVector __attribute__((aligned(sizeof(float)), may_alias));
+typedef float Vector [[gnu::vector_size(LANES * sizeof(float))]];
+typedef Vector UnalignedVector [[gnu::aligned(sizeof(float)), gnu::may_alias]];
 
 ALWAYS_INLINE Vector load(const float *from) {
     return *(const UnalignedVector *)from;

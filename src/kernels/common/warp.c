@@ -23,7 +23,7 @@ static const double SYM6[WARP_TAPS] = {
 
 /* Red, green, blue and 0. */
 enum { PIXEL_REALS = 4, ROW_UNIT = LINE / PIXEL_REALS };
-typedef real Pixel __attribute__((vector_size(PIXEL_REALS * sizeof(real))));
+typedef real Pixel [[gnu::vector_size(PIXEL_REALS * sizeof(real))]];
 
 /* Each row is filled out with zeros to whole cache lines. */
 typedef struct {
@@ -46,7 +46,7 @@ static void clear(Plane plane) {
 static void clear_row_ends(Plane plane) {
     for (long j = plane.columns; j < plane.stride; j++)
         for (long i = 0; i < plane.rows; i++)
-            row_of(plane, i)[j] = (Pixel){0};
+            row_of(plane, i)[j] = (Pixel){};
 }
 
 static void transpose(Plane from, Plane to) {
@@ -325,7 +325,7 @@ typedef struct {
     const Warp *warp;
     const real *x;
     real *y;
-    char *shared; /* if not NULL, scratch for each image */
+    char *shared; /* if not null, scratch for each image */
 } WarpJob;
 
 static void warp_one(const void *context, long n, void *scratch) {
@@ -350,7 +350,7 @@ static ScratchSize warp_scratch(Extent size, int threads) {
 
 static void warp_images(const Workers *workers, const Warp *warp, const void *x, void *y) {
     Extent size = warp->size;
-    char *shared = warp_scratch(size, workers->threads).shared ? workers->shared_scratch : NULL;
+    char *shared = warp_scratch(size, workers->threads).shared ? workers->shared_scratch : nullptr;
     parallel_for(workers, warp_one, &(WarpJob){warp, x, y, shared}, size.n,
                  grid_length(size.h) * grid_length(size.w) * WARP_TAPS);
 }

@@ -24,7 +24,7 @@ static Reach reach(ConvForm form, long out, int tap, long length) {
     long centre = form.resample == RESAMPLE_DOWN ? 2 * out + offset
                   : form.resample == RESAMPLE_UP ? (out + offset) / 2
                                                  : out + offset;
-    Reach found = {0};
+    Reach found = {};
     for (long in = max_long(centre - 1, 0); in < min_long(centre + 3, length); in++) {
         int weight = form.resample == RESAMPLE_DOWN ? resample_weight(form.smooth, in - centre)
                      : form.resample == RESAMPLE_UP
@@ -52,7 +52,7 @@ static void add_pixels(const real *image, Extent size, const Reach *down, const 
 /* patches[pixel of out, tap, c] for image n, with any resampling done. */
 static void gather_patches(ConvForm form, const Source *x, long n, Extent out, real *patches) {
     assert(x->kind == SOURCE_STORED);
-    const real *image = OWN(source_row)(x, n, 0, NULL);
+    const real *image = OWN(source_row)(x, n, 0, nullptr);
     Extent size = x->size;
     long length = patch_length(form, x);
     memset(patches, 0, out.h * out.w * length * sizeof(real));
@@ -142,8 +142,8 @@ static void sum_part(const void *data, long part, void *patches) {
     for (long n = part * out.n / PARTS; n < (part + 1) * out.n / PARTS; n++) {
         gather_patches(grad->form, &grad->x, n, out, patches);
         real_gemm(CblasRowMajor, CblasTrans, CblasNoTrans, outputs, length, (int)(out.h * out.w),
-                  (real)grad->form.gain, OWN(source_row)(&grad->dy, n, 0, NULL), outputs, patches,
-                  length, 1, matrix, length);
+                  (real)grad->form.gain, OWN(source_row)(&grad->dy, n, 0, nullptr), outputs,
+                  patches, length, 1, matrix, length);
     }
 }
 

@@ -35,7 +35,7 @@ Points OWN(band_points)(const Band *band, long tiles, float *data) {
 }
 
 long OWN(band_points_floats)(const Band *band, long tiles) {
-    return OWN(band_points)(band, tiles, NULL).point_stride * band->transform->points *
+    return OWN(band_points)(band, tiles, nullptr).point_stride * band->transform->points *
            band->transform->points;
 }
 
@@ -93,7 +93,7 @@ static void add_bias(const float *from, const float *bias, Extent size, float *t
 
 static void deliver_row(const Conv *conv, long n, long y, float *row) {
     Extent size = conv->size;
-    float *out = conv->then ? NULL : (float *)conv->y + (n * size.h + y) * size.w * size.c;
+    float *out = conv->then ? nullptr : (float *)conv->y + (n * size.h + y) * size.w * size.c;
     add_bias(row, conv->bias, size, conv->then || conv->addend ? row : out);
     if (conv->then) {
         OWN(affine_grad_row)(conv->then, n, y, row);
@@ -116,6 +116,7 @@ void OWN(band_scatter)(const Band *band, const Conv *conv, long first, long end,
         float *rows[MAX_WINDOW];
         find_rows(band, strip, rows);
         for (int i = strip ? overlap : 0; overlap && i < transform->window; i++)
+            // NOLINTNEXTLINE(*ArrayBound): 0 <= overlap < window <= MAX_WINDOW
             clear(rows[i], rows[i] + (i < overlap ? band->pitch : overlap * band->channels));
         transform->scatter(rows, band->channels, band->tiles, points);
         points.data += band->tiles * points.tile_stride;

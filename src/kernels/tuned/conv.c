@@ -48,7 +48,7 @@ ScratchSize OWN(conv_scratch)(const Conv *conv) {
     long tiles = plan.block_strips * plan.in.tiles;
     long convolving = band_floats(&plan.in) + band_floats(&plan.out) +
                       OWN(band_points_floats)(wider_band(&plan), tiles) +
-                      OWN(band_points)(wider_band(&plan), tiles, NULL).point_stride;
+                      OWN(band_points)(wider_band(&plan), tiles, nullptr).point_stride;
     return (ScratchSize){filter_count(plan.scheme) * plan.weights.matrix_size * sizeof(float),
                          max_long(convolving, PACKING_FLOATS) * sizeof(float)};
 }
@@ -58,9 +58,8 @@ static void pack_weights(const void *job, long index, void *scratch) {
     const Plan *plan = job;
     long groups = divide_up(plan->in.channels, PACKED_INPUTS), panel = plan->weights.panel;
     long first_in = index % groups * PACKED_INPUTS, first_out = index / groups * panel;
-    OWN(weights_pack)
-    (plan->conv, first_in, first_out, &plan->weights,
-     first_out * plan->in.channels + first_in * panel, scratch);
+    OWN(weights_pack)(plan->conv, first_in, first_out, &plan->weights,
+                      first_out * plan->in.channels + first_in * panel, scratch);
 }
 
 /* Tasks shrink towards the middle, which is claimed last, so that the threads finish together. */
@@ -89,13 +88,13 @@ static void convolve_images(const void *job, long task, void *scratch) {
     for (long block = 0; block < blocks; block++) {
         long begin = first + block * strips / blocks, end = first + (block + 1) * strips / blocks;
         OWN(band_gather)(&in, &conv->x, 0, begin, end, in_points);
-        Lookahead ahead = {0};
+        Lookahead ahead = {};
         OWN(band_expect_scatter)(&out, conv, begin, end, &ahead);
         long next_end = min_long(2 * end - begin, first + strips);
         OWN(band_expect_gather)(&in, &conv->x, end, next_end, &ahead);
         long tiles = (end - begin) * in.tiles;
-        OWN(weights_multiply)
-        (plan->scheme, &plan->weights, tiles, in_points, out_points, false, &ahead);
+        OWN(weights_multiply)(plan->scheme, &plan->weights, tiles, in_points, out_points, false,
+                              &ahead);
         OWN(band_scatter)(&out, conv, begin, end, out_points);
     }
 }

@@ -47,9 +47,8 @@ static void gather_image(const void *job, long n, void *scratch) {
     const Plan *plan = job;
     Band in = plan->in;
     in.rows = scratch;
-    OWN(band_gather)
-    (&in, &plan->conv->x, 0, n * in.strips, (n + 1) * in.strips,
-     from_strip(plan->in_points, &in, n * in.strips));
+    OWN(band_gather)(&in, &plan->conv->x, 0, n * in.strips, (n + 1) * in.strips,
+                     from_strip(plan->in_points, &in, n * in.strips));
 }
 
 static void multiply_panel(const void *job, long panel, void *scratch) {
@@ -61,11 +60,10 @@ static void multiply_panel(const void *job, long panel, void *scratch) {
                                            min_long(PANEL, plan->out.channels - panel * PANEL));
         weights.data = (float *)scratch + PACKING_FLOATS;
         for (long i = 0; i < weights.inputs; i += PACKED_INPUTS)
-            OWN(weights_pack)
-        (plan->conv, first + i, panel * PANEL, &weights, i * weights.panel, scratch);
-        OWN(weights_multiply)
-        (OWN(scheme_for)(plan->conv->form), &weights, plan->tiles, in, out, first > 0,
-         &(Lookahead){0});
+            OWN(weights_pack)(plan->conv, first + i, panel * PANEL, &weights, i * weights.panel,
+                              scratch);
+        OWN(weights_multiply)(OWN(scheme_for)(plan->conv->form), &weights, plan->tiles, in, out,
+                              first > 0, &(Lookahead){});
     }
 }
 
@@ -74,9 +72,8 @@ static void scatter_group(const void *job, long group, void *scratch) {
     Band out = plan->out;
     long strips = images_in_group(plan->conv) * out.strips;
     out.rows = scratch;
-    OWN(band_scatter)
-    (&out, plan->conv, group * strips, (group + 1) * strips,
-     from_strip(plan->out_points, &out, group * strips));
+    OWN(band_scatter)(&out, plan->conv, group * strips, (group + 1) * strips,
+                      from_strip(plan->out_points, &out, group * strips));
 }
 
 void OWN(small_conv)(const Workers *workers, const Conv *conv) {

@@ -133,7 +133,7 @@ static void sum_part(const void *job, long task, void *scratch) {
         long begin = first + round * strips / rounds, end = first + (round + 1) * strips / rounds;
         OWN(band_gather)(&x, &grad->x, block.first_in, begin, end, x_points);
         OWN(band_gather)(&dy, &grad->dy, block.first_out, begin, end, dy_points);
-        Lookahead ahead = {0};
+        Lookahead ahead = {};
         long next_end = min_long(2 * end - begin, first + strips);
         OWN(band_expect_gather)(&x, &grad->x, end, next_end, &ahead);
         OWN(band_expect_gather)(&dy, &grad->dy, end, next_end, &ahead);
@@ -146,8 +146,7 @@ static void sum_part(const void *job, long task, void *scratch) {
 }
 
 /* Adds the parts for a few input channels, and stores them in the weights' own layout. */
-static void finish(const void *job, long task, void *scratch) {
-    (void)scratch;
+static void finish(const void *job, long task, [[maybe_unused]] void *scratch) {
     const Plan *plan = job;
     ConvForm form = plan->grad.form;
     long index = task % plan->blocks, first = task / plan->blocks * FINISHED_INPUTS;

@@ -99,7 +99,7 @@ static void convolve_runs(const Plan *plan) {
     bool pointwise = in.h == out.h && in.w == out.w && stride == 1;
     long run = pointwise ? POINTWISE_BLOCK : out.w;
     long block = pointwise ? run : run * max_long(STRIDED_BLOCK / run, 1);
-    Lookahead nothing = {0};
+    Lookahead nothing = {};
     Gemm gemm = {.a_row = stride * in.c, .a_step = 1, .c_row = layer->pitch, .ahead = &nothing};
     for (long begin = 0; begin < pixels; begin += block) {
         long end = min_long(begin + block, pixels);
@@ -146,7 +146,7 @@ static void convolve_block(const Plan *plan, long begin, long count, float *poin
         tile->kind->gather(tile, (const float *const *)pixels, in.c,
                            points + plan->stride + i * in.c, plan->stride);
     }
-    Lookahead nothing = {0};
+    Lookahead nothing = {};
     Gemm gemm = {.rows = count, .a_row = in.c, .a_step = 1, .c_row = out.c, .ahead = &nothing};
     for (long point = 0; point < plan->matrices; point++)
         for (long first = 0; first < out.c; first += PANEL) {

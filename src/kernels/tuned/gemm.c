@@ -20,7 +20,7 @@ ALWAYS_INLINE void multiply_block(const Gemm *gemm, const float *a, const float 
     bool accumulate = gemm->accumulate;
     lookahead_fetch(gemm->ahead);
     Vector sum[BLOCK_ROWS][PANEL_VECTORS];
-    EACH_SUM(sum[i][j] = (Vector){0})
+    EACH_SUM(sum[i][j] = (Vector){})
     for (long k = gemm->depth; k > 0; k--, a += a_step, b += b_step, soon += LINE) {
         __builtin_prefetch(soon, 0, 2);
         EACH_SUM(sum[i][j] += a[i * a_row] * load(b + j * LANES))

@@ -8,15 +8,13 @@
 
 /* 3 x 3 at stride 1: F(4, 3) at 0, +-U, +-V. 36 products for 4 x 4 pixels, in place of 144. These
  * points are exact in binary, and lose less than the textbook's +-1, +-2. */
-#define U 0.625F
-#define V 1.5F
-#define SAME_B(p, other)                                                                           \
-    { 0, -(p) * (other) * (other), -(other) * (other), p, 1, 0 }
+static constexpr float U = 0.625F;
+static constexpr float V = 1.5F;
+#define SAME_B(p, other) {0, -(p) * (other) * (other), -(other) * (other), p, 1, 0}
 #define SAME_DIVISOR(p, other) (2 * (p) * (p) * ((p) * (p) - (other) * (other)))
 #define SAME_G(p, other)                                                                           \
-    { 1 / SAME_DIVISOR(p, other), (p) / SAME_DIVISOR(p, other), (p) * (p) / SAME_DIVISOR(p, other) }
-#define POWERS(p)                                                                                  \
-    { 1, p, (p) * (p), (p) * (p) * (p) }
+    {1 / SAME_DIVISOR(p, other), (p) / SAME_DIVISOR(p, other), (p) * (p) / SAME_DIVISOR(p, other)}
+#define POWERS(p) {1, p, (p) * (p), (p) * (p) * (p)}
 
 // clang-format off
 static Table SAME_INPUT = {

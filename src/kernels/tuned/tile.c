@@ -3,7 +3,7 @@
 #include <limits.h>
 #include <math.h>
 
-typedef int Mask __attribute__((vector_size(sizeof(Vector))));
+typedef int Mask [[gnu::vector_size(sizeof(Vector))]];
 
 /* Runs the statement for each i below `count`, a constant at each call. */
 #define EACH(i, count, ...)                                                                        \
@@ -36,7 +36,7 @@ ALWAYS_INLINE void to_points(const Tile *tile, int points, const Vector *x, Vect
 
 /* A' v */
 ALWAYS_INLINE void from_points(const Tile *tile, int points, int step, const Vector *v, Vector *y) {
-    EACH(j, step, y[j] = j == 0 ? v[0] : j == step - 1 ? v[points - 1] : (Vector){0});
+    EACH(j, step, y[j] = j == 0 ? v[0] : j == step - 1 ? v[points - 1] : (Vector){});
     EACH(i, points / 2 - 1, {
         Vector sum = v[2 * i + 1] + v[2 * i + 2], difference = v[2 * i + 1] - v[2 * i + 2];
         EACH(j, step, y[j] += tile->power[i][j] * (j % 2 ? difference : sum))
@@ -65,7 +65,7 @@ ALWAYS_INLINE void scatter(const Tile *tile, int points, int step, bool square,
                            float *const *pixels, long channels, const float *in, long stride,
                            Finish finish) {
     Vector half[MAX_TILE_SIDE][MAX_TILE_SIDE], v[MAX_TILE_SIDE], y[MAX_TILE_SIDE];
-    Vector zeroed_below = (Vector){0} - (finish.relu ? 0 : INFINITY);
+    Vector zeroed_below = (Vector){} - (finish.relu ? 0 : INFINITY);
     int lines = square ? step : 1;
     for (long c = 0; c < channels; c += LANES) {
         for (int column = 0; square && column < points; column++) {
@@ -143,7 +143,7 @@ static void fill_tables(Tile *tile) {
 }
 
 Tile OWN(tile_choose)(Window window, Extent out) {
-    Tile best = {0};
+    Tile best = {};
     long fewest = LONG_MAX;
     for (long i = 0; i < COUNT_OF(KINDS) && window.stride == 1; i++) {
         const TileKind *kind = KINDS[i];

@@ -39,7 +39,7 @@ struct Tile {
     double filter[MAX_TILE_SIDE][MAX_TAPS];
 };
 
-/* The kind that covers this output with the fewest products. Its `kind` is NULL if none fits. */
+/* The kind that covers this output with the fewest products. Its `kind` is null if none fits. */
 Tile OWN(tile_choose)(Window window, Extent out);
 
 /* One kernel's value at each point. */

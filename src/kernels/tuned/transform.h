@@ -8,7 +8,7 @@ typedef const float Table[MAX_POINTS][MAX_WINDOW];
 
 /* Entry `index` of table * in, or of table' * in. */
 ALWAYS_INLINE Vector combine(Table table, bool transposed, int index, const Vector *in, int count) {
-    Vector sum = {0};
+    Vector sum = {};
     bool started = false;
     UNROLL
     for (int i = 0; i < count; i++) {
@@ -77,7 +77,7 @@ ALWAYS_INLINE void scatter_tile(Table table, int points, int window, int overlap
     static void gather_##name(float *const *rows, long channels, long tiles, Points out) {         \
         for (long t = 0; t < tiles; t++)                                                           \
             for (long c = 0; c < channels; c += LANES)                                             \
-                gather_tile(table, points, window, rows, t *channels *(step) + c, channels,        \
+                gather_tile(table, points, window, rows, t * channels * (step) + c, channels,      \
                             out.data + t * out.tile_stride + c, out.point_stride);                 \
     }                                                                                              \
     static void scatter_##name(float *const *rows, long channels, long tiles, Points in) {         \

@@ -6,7 +6,7 @@ enum { ROWS_AHEAD = 6 };
 
 Weights OWN(weights_new)(long inputs, long outputs) {
     long columns = round_up(outputs, LANES), panel = min_long(PANEL, columns);
-    return (Weights){NULL, inputs, columns, panel,
+    return (Weights){nullptr, inputs, columns, panel,
                      round_up(inputs * round_up(columns, panel), LINE) + LINE};
 }
 
@@ -24,7 +24,7 @@ void OWN(weights_pack)(const Conv *conv, long first_in, long first_out, const We
         rows[y] = scratch + y * inputs * kernel * panel;
     /* Each kernel is read whole. A channel's stride is often a multiple of the cache's, so a walk
      * across channels for each tap would evict its own lines. */
-    long places[9] = {0};
+    long places[9] = {};
     for (int tap = 0; tap < taps; tap++) {
         /* The adjoint's scheme takes the adjoint's kernel, which is turned by half a turn. */
         int at = conv->form.resample == RESAMPLE_UP ? taps - 1 - tap : tap;
@@ -46,8 +46,7 @@ void OWN(weights_pack)(const Conv *conv, long first_in, long first_out, const We
                     to[places[tap]] = gain * from[tap * layout.tap];
             }
         }
-    OWN(scheme_for)
-    (conv->form)
+    OWN(scheme_for)(conv->form)
         ->filter->gather(rows, panel, inputs,
                          (Points){weights->data + place, panel, weights->matrix_size});
 }
