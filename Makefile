@@ -143,7 +143,8 @@ check: $(BUILD)/check $(BUILD)/nicegan
 	NICEGAN_PROGRAM=$(BUILD)/nicegan $(if $(SUITE),CK_RUN_SUITE=$(SUITE)) $(BUILD)/check
 
 # A process for each suite, so that make -j shares them out. Idle threads sleep, to leave the cores free.
-SUITE_RUNS := $(patsubst tests/test_%.c,suite/%,$(SUITES))
+# The longest starts first.
+SUITE_RUNS := suite/train $(patsubst tests/test_%.c,suite/%,$(SUITES))
 suite/%: $(BUILD)/check $(BUILD)/nicegan
 	@NICEGAN_PROGRAM=$(BUILD)/nicegan CK_RUN_SUITE=$* OMP_WAIT_POLICY=passive $(BUILD)/check
 
