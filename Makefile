@@ -41,11 +41,15 @@ check_compiler = $(if $(TOO_OLD),$(error $(CC) is not GCC 16 or Clang 22, or lat
 # Without -Wno-pass-failed, clang warns of each `omp simd` loop that it leaves scalar.
 LANGUAGE := -std=c23 -D_DEFAULT_SOURCE -D_DARWIN_C_SOURCE -Iinclude -Isrc $(OPENMP) \
             $(patsubst -I%,-isystem %,$(call pkg_config,--cflags $(PACKAGES)))
-COMPILE = $(check_compiler)$(call complain,$(MISSING))$(CC) $(LANGUAGE) -fPIC -fvisibility=hidden \
+COMPILE = $(call complain,$(MISSING))$(CC) $(LANGUAGE) -fPIC -fvisibility=hidden \
           -Wall -Wextra -Wshadow -Wno-pass-failed $(WERROR) \
           -fno-math-errno -fno-trapping-math -ffp-contract=off $(CPPFLAGS) $(CFLAGS) -MMD -MP
 LIBS := $(call pkg_config,--libs $(PACKAGES)) -lm
 LINK = $(CC) $(OPENMP) $(CFLAGS) $(LDFLAGS)
+
+# GCC's and Clang's objects need different OpenMP libraries, so another compiler builds all anew.
+COMPILER_MARK := $(BUILD)/cc_$(firstword $(shell (echo $(CC); $(CC) --version) 2>&1 | cksum)).mark
+OPENMP_LIBRARY := $(if $(findstring clang,$(shell $(CC) --version 2>&1)),-lomp,$(OPENMP))
 
 # The kernels are compiled once for each variant: see docs/architecture.md.
 KERNELS := $(wildcard src/kernels/common/*.c)
@@ -58,7 +62,7 @@ FLAGS_avx512 := $(FLAGS_avx2) -mavx512f -mavx512dq -mavx512vl -mavx512bw -mprefe
 
 define variant
 VARIANT_OBJECTS += $(patsubst src/kernels/%.c,$(BUILD)/$1/%.o,$(KERNELS) $(wildcard src/kernels/$2/*.c))
-$(BUILD)/$1/%.o: src/kernels/%.c Makefile
+$(BUILD)/$1/%.o: src/kernels/%.c Makefile $(COMPILER_MARK)
 	@mkdir -p $$(@D)
 	$$(COMPILE) -DVARIANT=$1 $(FLAGS_$1) -c $$< -o $$@
 endef
@@ -89,9 +93,12 @@ LIBRARY_OBJECTS := $(call objects,$(filter-out src/cli/%,$(call sources,src/*/*.
 CLI_OBJECTS := $(call objects,$(wildcard src/cli/*.c))
 TEST_OBJECTS := $(call objects,$(wildcard tests/*.c))
 
-$(BUILD)/%.o: %.c Makefile
+$(BUILD)/%.o: %.c Makefile $(COMPILER_MARK)
 	@mkdir -p $(@D)
 	$(COMPILE) -c $< -o $@
+
+$(COMPILER_MARK):
+	@$(check_compiler)mkdir -p $(@D) && rm -f $(BUILD)/cc_*.mark && touch $@
 
 # When MPI changes, so does this mark. Then the group's object is new, and all is linked again.
 GROUP_MARK := $(BUILD)/$(notdir $(GROUP:.c=.mark))
@@ -202,7 +209,7 @@ install: all
 	    'goldendir=$(DATADIR)/nicegan/golden' '' 'Name: nicegan' \
 	    'Description: GAN training with NICE on the CPU' 'Version: $(VERSION)' \
 	    'Cflags: -I"$${includedir}"' 'Libs: -L"$${libdir}" -lnicegan' \
-	    'Libs.private: $(strip $(OPENMP) $(LDFLAGS) $(LIBS))' >$(lib)/pkgconfig/nicegan.pc
+	    'Libs.private: $(strip $(OPENMP_LIBRARY) $(LDFLAGS) $(LIBS))' >$(lib)/pkgconfig/nicegan.pc
 	chmod 644 $(lib)/pkgconfig/nicegan.pc
 
 uninstall:

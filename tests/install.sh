@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Installs the last commit from its tarball and from a clone, deletes the sources, and uses what
 # was installed: the program, the manual page, and the header's example with each library.
+# Clang builds the clone, so that the example links against another compiler's libraries.
 set -euo pipefail
 # shellcheck source=scripts/common.sh
 . "$(dirname "$0")/../scripts/common.sh"
@@ -11,7 +12,7 @@ cd "$work"
 
 # The optimiser has no bearing on what is installed, and takes most of a build's time.
 make_source() {
-    ROOT=$work/source run_make --silent CFLAGS=-O1 "$@"
+    ROOT=$work/source run_make --silent CFLAGS=-O1 CC="$compiler" "$@"
 }
 
 unpack_tarball() {
@@ -27,13 +28,14 @@ check_missing_package() {
 }
 
 check_old_compiler() {
-    ! make_source CC="${CC:-cc} -U__GNUC__ -U__clang_major__" 2>message ||
+    ! make_source CC="$compiler -U__GNUC__ -U__clang_major__" 2>message ||
         fail "make ran with a compiler of no known version"
     grep -q 'not GCC 16' message || fail "no version is named in: $(cat message)"
 }
 
 check_rebuilding() {
     make_source --question || fail "a second make has work to do"
+    ! make_source --question CC="${CC:-cc}" || fail "objects outlive a change of compiler"
     touch source/Makefile
     ! make_source --question build/src/base/error.o || fail "objects outlive a changed Makefile"
 }
@@ -94,14 +96,14 @@ use_installation() (
     check_example "$(pkg-config --static --cflags --libs nicegan)"
 )
 
-prefix="$work/from tarball"
+prefix="$work/from tarball" compiler=${CC:-cc}
 unpack_tarball
 check_missing_package
 check_old_compiler
 install_and_delete_source check_staging
 use_installation
 
-prefix=$work/from-clone
+prefix=$work/from-clone compiler=clang-22
 git -c advice.detachedHead=false clone --quiet "$ROOT" source
 install_and_delete_source check_rebuilding
 use_installation

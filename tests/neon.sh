@@ -26,11 +26,11 @@ unpack_libraries() (
     apt_for_arm download check libsubunit-dev libopenblas-pthread-dev libomp5-19
     for package in *.deb; do dpkg-deb --extract "$package" unpacked; done
     ln -s libomp.so.5 "unpacked$OPENMP_LIB/libomp.so"
-    mv unpacked ../sysroot
+    rm -rf ../sysroot && mv unpacked ../sysroot
     cd .. && rm -rf apt
 )
 
-[ -d "$SYSROOT" ] || unpack_libraries
+[ -e "$SYSROOT$OPENMP_LIB/libomp.so" ] || unpack_libraries
 export PKG_CONFIG_SYSROOT_DIR=$SYSROOT PKG_CONFIG_PATH='' PKG_CONFIG_ALLOW_SYSTEM_CFLAGS=1
 export PKG_CONFIG_LIBDIR=$SYSROOT$LIB/pkgconfig:$SYSROOT$LIB/openblas-pthread/pkgconfig
 run_make --silent "$BUILD/check-kernels" BUILD=$BUILD PACKAGES=openblas \
