@@ -341,7 +341,7 @@ static void check_conv(Rig *rig, ConvShape shape, ConvForm form, long variation)
     release(rig);
 }
 
-/* Steps to the next backend that runs here. Start with {0}. */
+/* Steps to the next backend that runs here. Start with {}. */
 static bool next_backend(Rig *rig, int *index) {
     while ((rig->backend = backend_at((*index)++)) && !rig->backend->runs_here())
         continue;
@@ -362,6 +362,28 @@ START_TEST(convolutions_match_their_definition) {
             check_conv(&rig, conv_shape(_i), FORMS[form], _i + form);
             check_conv(&rig, conv_shape(_i), conv_adjoint(FORMS[form]), _i + form + 5);
         }
+}
+END_TEST
+
+/* Threads move a tile between blocks of every height, down to one with a lone accumulator. */
+START_TEST(threads_change_no_bit_of_a_convolution) {
+    Rig rig = {.seed = 1000L * _i};
+    Extent in = {_i, 4, 4, 9}, out = {_i, 4, 4, 3};
+    for (int index = 0; next_backend(&rig, &index); release(&rig)) {
+        Conv conv = {.form = {.kernel = 3, .gain = 1},
+                     .x = make_source(&rig, in, SOURCE_STORED),
+                     .weight = normal(&rig, in.c * out.c * 9).data,
+                     .size = out};
+        Tensor first = blank(&rig, volume(out));
+        for (rig.workers.threads = 1; rig.workers.threads <= 4; rig.workers.threads++) {
+            Tensor y = rig.workers.threads == 1 ? first : blank(&rig, volume(out));
+            conv.y = y.data;
+            give_scratch(&rig, rig.backend->kernels->conv_scratch(&conv));
+            rig.backend->kernels->conv(&rig.workers, &conv);
+            ck_assert_msg(memcmp(y.data, first.data, tensor_bytes(&y)) == 0,
+                          "%s differs on %d threads", rig.backend->name, rig.workers.threads);
+        }
+    }
 }
 END_TEST
 
@@ -556,6 +578,7 @@ Suite *kernels_suite(void) {
     tcase_set_timeout(all, 120);
     int shapes = (int)COUNT_OF(CONV_SHAPES) + RANDOM_SHAPES;
     tcase_add_loop_test(all, convolutions_match_their_definition, 0, shapes);
+    tcase_add_loop_test(all, threads_change_no_bit_of_a_convolution, 2, 9);
     tcase_add_loop_test(all, image_kernels_match_their_definition, 0, shapes);
     tcase_add_loop_test(all, maps_match_their_definition, 0, MAP_SOFTPLUS + 1);
     tcase_add_loop_test(all, axis_kernels_match_their_definition, 0, COUNT_OF(AXES));
