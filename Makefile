@@ -155,7 +155,8 @@ SUITE_RUNS := suite/train $(patsubst tests/test_%.c,suite/%,$(SUITES))
 suite/%: $(BUILD)/check $(BUILD)/nicegan
 	@NICEGAN_PROGRAM=$(BUILD)/nicegan CK_RUN_SUITE=$* OMP_WAIT_POLICY=passive $(BUILD)/check
 
-SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
+# At -O1, GCC leaves many more checks in the kernels, and the tests take twice as long.
+SANITIZE := -O2 -g -fsanitize=address,undefined -fno-sanitize-recover=all
 sanitize:
 	$(MAKE) $(if $(SUITE),suite/$(SUITE),$(SUITE_RUNS)) BUILD=$(BUILD)/sanitize CFLAGS="$(SANITIZE)"
 
