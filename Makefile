@@ -155,7 +155,7 @@ SUITE_RUNS := suite/train $(patsubst tests/test_%.c,suite/%,$(SUITES))
 suite/%: $(BUILD)/check $(BUILD)/nicegan
 	@NICEGAN_PROGRAM=$(BUILD)/nicegan CK_RUN_SUITE=$* OMP_WAIT_POLICY=passive $(BUILD)/check
 
-# At -O1, GCC leaves many more checks in the kernels, and the tests take twice as long.
+# At -O1, GCC's sanitized kernels are much slower: the training tests take twice as long.
 SANITIZE := -O2 -g -fsanitize=address,undefined -fno-sanitize-recover=all
 sanitize:
 	$(MAKE) $(if $(SUITE),suite/$(SUITE),$(SUITE_RUNS)) BUILD=$(BUILD)/sanitize CFLAGS="$(SANITIZE)"

@@ -1,6 +1,12 @@
-/* All that the tuned kernels know of an instruction set: the width and number of its registers. */
+/* All that the tuned kernels know of an instruction set: its registers and its multiply-add. */
 #ifndef KERNELS_COMMON_VECTOR_H
 #define KERNELS_COMMON_VECTOR_H
+
+#if defined(__FMA__)
+#include <immintrin.h>
+#elif defined(__aarch64__)
+#include <arm_neon.h>
+#endif
 
 #include "kernels/common/variant.h"
 
@@ -26,6 +32,22 @@ ALWAYS_INLINE Vector load(const float *from) {
 
 ALWAYS_INLINE void store(float *to, Vector value) {
     *(UnalignedVector *)to = value;
+}
+
+/* a b + c, rounded alike in every block of a product. Left to choose, GCC fuses it except in
+ * a block with one accumulator, and which rows fall there depends on the number of threads. */
+ALWAYS_INLINE Vector multiply_add(float a, Vector b, Vector c) {
+#if defined(__FMA__) && defined(__AVX512F__)
+    return _mm512_fmadd_ps(_mm512_set1_ps(a), b, c);
+#elif defined(__FMA__) && defined(__AVX2__)
+    return _mm256_fmadd_ps(_mm256_set1_ps(a), b, c);
+#elif defined(__FMA__)
+    return _mm_fmadd_ps(_mm_set1_ps(a), b, c);
+#elif defined(__aarch64__)
+    return vfmaq_n_f32(c, b, a);
+#else
+    return a * b + c;
+#endif
 }
 
 #ifdef __clang__

@@ -1,27 +1,5 @@
 #include "kernels/tuned/gemm.h"
 
-#if defined(__FMA__)
-#include <immintrin.h>
-#elif defined(__aarch64__)
-#include <arm_neon.h>
-#endif
-
-/* a b + c, rounded alike in every block. Left to choose, GCC fuses it except in a block with one
- * accumulator, and which rows fall in such a block depends on the number of threads. */
-ALWAYS_INLINE Vector multiply_add(float a, Vector b, Vector c) {
-#if defined(__FMA__) && defined(__AVX512F__)
-    return _mm512_fmadd_ps(_mm512_set1_ps(a), b, c);
-#elif defined(__FMA__) && defined(__AVX2__)
-    return _mm256_fmadd_ps(_mm256_set1_ps(a), b, c);
-#elif defined(__FMA__)
-    return _mm_fmadd_ps(_mm_set1_ps(a), b, c);
-#elif defined(__aarch64__)
-    return vfmaq_n_f32(c, b, a);
-#else
-    return a * b + c;
-#endif
-}
-
 /* Runs the statement for each accumulator (i, j) in use. Clang keeps them in registers only if the
  * loops' own bounds are literal. */
 #define EACH_SUM(...)                                                                              \
